@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.20)
+project(shiftwork VERSION 0.1.0 DESCRIPTION "Distributed fuzzing orchestrator for AFL++" LANGUAGES C)
+
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(SHIFTWORK_WERROR "Treat compiler warnings in the product as errors" OFF)
+option(SHIFTWORK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # assertions stay on
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE SHIFTWORK_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla)
+include_directories(${PROJECT_SOURCE_DIR})
+if(SHIFTWORK_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET libzmq)
+pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+
+function(shiftwork_strict target)
+  target_compile_options(${target} PRIVATE -Wmissing-prototypes $<$<BOOL:${SHIFTWORK_WERROR}>:-Werror>)
+endfunction()
+
+# One static library per folder, from every source under it. The arguments are what it may use.
+function(shiftwork_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/(cli/main\\.c|worker/mutator/[^/]*)$")
+  add_library(${folder} STATIC ${sources} proto/bytes.c)
+  target_link_libraries(${folder} PUBLIC ${ARGN})
+  shiftwork_strict(${folder})
+endfunction()
+
+shiftwork_library(proto PkgConfig::SODIUM PkgConfig::ZLIB PkgConfig::MSGPACK)
+shiftwork_library(common proto PkgConfig::INIH PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::UV PkgConfig::ZMQ
+                  Threads::Threads m)
+shiftwork_library(analyzer common)
+shiftwork_library(coordinator common)
+shiftwork_library(worker common)
+shiftwork_library(cli analyzer coordinator worker)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

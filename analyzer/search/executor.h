@@ -1,0 +1,23 @@
+/* executor: all that the search knows of a target: "run these bytes, give me the edges". */
+#pragma once
+
+#include "common/err.h"
+#include "proto/result.h"
+
+/* What one run did. The arrays are borrowed until the next run. */
+struct trace {
+    enum outcome outcome;
+    const uint32_t *edges; /* rising, without map byte 0 */
+    const uint8_t *hits;   /* the raw count of each of those edges */
+    size_t edge_count;
+};
+
+struct executor {
+    /* False only when the target can no longer be run, or the caller wants the search to stop.
+     * The same input gives the same trace whether or not it is the first that a child runs. */
+    bool (*run)(void *context, struct bytes input, struct trace *trace, struct err *err);
+    /* Every run of the target so far, those that `run` added by itself included. */
+    uint64_t (*executions)(const void *context);
+    void *context;
+    size_t map_size; /* every edge is below this */
+};

@@ -1,0 +1,11 @@
+#include "proto/result.h"
+
+#include <stdlib.h>
+
+void result_clear(struct result *result)
+{
+    free(result->relations);
+    free(result->edges);
+    free(result->memo);
+    *result = (struct result){0};
+}

@@ -1,0 +1,12 @@
+/* layout: where a worker and its mutators meet, and the version of what they exchange. */
+#pragma once
+
+#define LOCAL_FOLDER ".shiftwork" /* in OUT, beside the instances' folders */
+#define LOCAL_DATABASE "relations.db"
+#define LOCAL_SOCKET "mutator.sock"
+
+enum {
+    LOCAL_SCHEMA_VERSION = 1,
+    LOCAL_APPLICATION_ID = 0x53575244, /* "SWRD" */
+    MAX_DONOR_BYTES = 64 << 10,        /* larger inputs are not worth copying into every fuzzer */
+};

@@ -7,6 +7,5 @@
 
 enum {
     LOCAL_SCHEMA_VERSION = 1,
-    LOCAL_APPLICATION_ID = 0x53575244, /* "SWRD" */
-    MAX_DONOR_BYTES = 64 << 10,        /* larger inputs are not worth copying into every fuzzer */
+    MAX_DONOR_BYTES = 64 << 10, /* larger inputs are not worth copying into every fuzzer */
 };

@@ -1,0 +1,84 @@
+/* report: what a node says about itself every few seconds. Each report replaces the one before. */
+#pragma once
+
+#include "proto/bytes.h"
+
+enum { MAX_REPORTED_INSTANCES = 1024, MAX_REPORTED_OPERATORS = 64 };
+
+struct operator_count {
+    const char *name;
+    uint64_t executions, finds;
+};
+
+struct mutator_counts {
+    uint64_t lookups, hits;
+    uint64_t carried; /* misses served with a relative's relations */
+    uint64_t first_picks, first_pick_hits;
+    uint64_t inputs_used; /* entries mutated with relations */
+    uint64_t executions, finds;
+    uint64_t analyzer_finds; /* passed on to the fuzzer */
+};
+
+/* These values are sent: add at the end. */
+enum instance_state {
+    INSTANCE_RUNNING,
+    INSTANCE_STARTING,   /* alive, and still calibrating */
+    INSTANCE_RESTARTING, /* ours, and waiting out a back-off */
+    INSTANCE_FAILED,     /* ours, and given up on */
+    INSTANCE_STOPPED,
+};
+
+struct instance_report {
+    const char *name, *afl_version;
+    const char *trouble; /* why it last failed */
+    enum instance_state state;
+    bool supervised, mutator_loaded, frameshift_on;
+    uint64_t pid, restarts;
+    uint64_t quiet_ms; /* since it last showed progress */
+    uint64_t executions, executions_per_second;
+    uint64_t queue_size, finds, edges, crashes, hangs;
+    uint64_t consumed; /* how far it has read the sync folder */
+    struct mutator_counts mutator;
+};
+
+/* Counted from the start of the worker's process. The coordinator adds up the incarnations. */
+struct worker_totals {
+    uint64_t files_seen, files_oversized;
+    uint64_t executions, finds; /* of all its fuzzers and all their stages, ours included */
+    struct mutator_counts mutator;
+};
+
+struct worker_report {
+    struct worker_totals totals;
+    struct {
+        const struct operator_count *items; /* counted like the totals */
+        size_t count;
+    } operators;
+    struct {
+        const struct instance_report *items;
+        size_t count;
+    } instances;
+    const char *folder;
+    const char *trouble; /* what is wrong with the worker itself just now */
+    uint64_t cores;
+    uint64_t unsent;          /* inputs not yet acknowledged */
+    uint64_t delivered;       /* files in the sync folder */
+    uint64_t consumed;        /* of those, how many a fuzzer has read */
+    uint64_t sync_stalled_ms; /* how long `consumed` has stood still below `delivered` */
+    uint64_t disk_free_bytes, disk_total_bytes;
+};
+
+/* Counted from the start of the analyzer's process. */
+struct analyzer_totals {
+    uint64_t jobs, executions, busy_ms; /* busy_ms is summed over the slots */
+    uint64_t finds, crashing_probes, restarts;
+};
+
+struct analyzer_report {
+    struct analyzer_totals totals;
+    struct {
+        const uint64_t *items; /* the jobs that are alive: naming one renews its lease */
+        size_t count;
+    } jobs;
+    const char *trouble;
+};

@@ -56,6 +56,10 @@ shiftwork_library(coordinator common)
 shiftwork_library(worker common)
 shiftwork_library(cli analyzer coordinator worker)
 
+add_executable(shiftwork cli/main.c)
+target_link_libraries(shiftwork PRIVATE cli)
+shiftwork_strict(shiftwork)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -44,3 +44,28 @@ struct arguments {
     struct option_list operands;
     char **target; /* the words after "--", ending with NULL; NULL when there are none */
 };
+
+/* A command's name, which is also its section in a config file, and its options. */
+struct option_section {
+    const char *name; /* NULL ends a list */
+    const struct option_group *groups;
+};
+
+/* What every command takes. */
+struct common_options {
+    const char *config;
+    int log_level; /* an enum log_level */
+    bool help, version;
+};
+extern const struct option_spec common_option_specs[];
+
+/* Owns the text and lists that the settings point to. */
+struct options;
+
+/* Fills the zeroed `settings` and `common` for the command `own`. `all` tells a config file's keys for other
+ * commands from misspelt ones. argv[0] is skipped, and argv must outlive the result. After --help or
+ * --version nothing else is read or required. On failure: NULL, and *err is set. Not thread-safe. */
+struct options *options_parse(const struct option_section *own, const struct option_section *all, int argc,
+                              char **argv, void *settings, struct common_options *common, struct err *err);
+const struct arguments *options_arguments(const struct options *options);
+void options_free(struct options *options); /* accepts NULL */

@@ -1,0 +1,1 @@
+"""The benchmarks. tests/bench/run starts one."""

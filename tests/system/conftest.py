@@ -1,0 +1,37 @@
+"""Fixtures for the system tests. docs/contributing.md describes them."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.afl import afl_versions, newest_afl
+from support.processes import Processes
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("all_afl_versions"):
+        metafunc.parametrize("afl", afl_versions(), ids=lambda afl: afl.version)
+
+
+@pytest.fixture
+def afl():
+    return newest_afl()
+
+
+@pytest.fixture
+def processes(afl, tmp_path_factory):
+    """Starts programs with the test's AFL++ first in PATH, and fails the test if one is left behind."""
+    started = Processes(tmp_path_factory.mktemp("logs"), {"PATH": f"{afl.bin}:{os.environ['PATH']}"})
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def short_tmp():
+    """A scratch folder whose path leaves room for a Unix socket's name."""
+    folder = Path(tempfile.mkdtemp(prefix="sw", dir="/tmp"))
+    yield folder
+    shutil.rmtree(folder)

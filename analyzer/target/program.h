@@ -1,0 +1,38 @@
+/* program: the target as the user gave it, checked once, with what its executable says about how to run it.
+ */
+#pragma once
+
+#include "common/options.h"
+
+/* As typed; NULL when not given. */
+struct target_settings {
+    const char *timeout; /* afl-fuzz's -t */
+    const char *memory;  /* afl-fuzz's -m */
+    const char *workdir;
+};
+extern const struct option_spec target_options[];
+
+/* Read-only once loaded, so threads may share it. */
+struct program {
+    char *name;          /* as typed, for messages */
+    char *path;          /* absolute */
+    char **argv;         /* ends with NULL; files in it are named absolutely, and "@@" is intact */
+    char *workdir;       /* NULL: a scratch folder */
+    const char *secret;  /* borrowed, and set by the caller: a file that the target must not read, or NULL */
+    uint64_t timeout_ms; /* 0: calibrated */
+    uint64_t memory_bytes; /* 0: no limit */
+    bool takes_file;       /* an argument holds "@@" */
+    bool instrumented;     /* the file itself holds AFL++'s runtime; a script or a wrapper does not */
+    bool persistent, deferred;
+    bool libfuzzer_style; /* AFL++'s driver calls it: by itself it reads only files named as arguments */
+    bool sanitized;
+};
+
+/* False, with the reason, if -t or -m is malformed. */
+bool target_settings_check(const struct target_settings *settings, struct err *err);
+/* `words` ends with NULL. Call program_free() whatever the result. */
+bool program_load(struct program *program, char *const *words, const struct target_settings *settings,
+                  struct err *err);
+void program_free(struct program *program);
+/* `path` as seen from the current folder, following no link. The caller frees it. */
+char *absolute_path(const char *path);

@@ -1,0 +1,239 @@
+#include "analyzer/target/runner.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "analyzer/target/coverage.h"
+#include "analyzer/target/diagnosis.h"
+#include "analyzer/target/forkserver.h"
+#include "analyzer/target/patience.h"
+#include "common/log.h"
+#include "common/memory.h"
+
+enum { MSAN_EXIT = 86, LSAN_EXIT = 23, NO_EXIT = -1 };
+enum { TIDY_EVERY_US = 250 * 1000 }; /* of the target's own time, which is when it can litter */
+
+struct runner {
+    const struct program *program;
+    const atomic_bool *cancel;
+    struct scratch *scratch;
+    struct forkserver *server; /* NULL between its death and the next run */
+    struct patience patience;
+    struct runner_stats stats;
+    struct bytes subject; /* the input of runner_begin() */
+    bool has_subject;
+    bool subject_warms; /* it leaves a child alive, so it can take a fresh one's first run */
+    int crash_exit;     /* the user's AFL_CRASH_EXITCODE */
+    uint64_t tidy_due_us;
+    size_t map_size; /* its edges alone */
+    uint32_t *edges;
+    uint8_t *hits;
+};
+
+static bool start_server(struct runner *runner, struct err *err)
+{
+    enum greeting greeting;
+    runner->server = forkserver_start(runner->program, runner->scratch, runner->cancel, &greeting, err);
+    if (!runner->server) {
+        if (greeting == GREETING_NONE || greeting == GREETING_SILENCE)
+            diagnose_start(runner->program, greeting == GREETING_SILENCE, runner->cancel, err);
+        return false;
+    }
+    runner->stats.handshake = *forkserver_handshake(runner->server);
+    return true;
+}
+
+static void stop_server(struct runner *runner)
+{
+    forkserver_stop(runner->server);
+    runner->server = NULL;
+}
+
+static size_t edges_in_map(const struct runner *runner)
+{
+    return runner->stats.handshake.map_size - runner->stats.handshake.trailer_size;
+}
+
+static bool restart_server(struct runner *runner, struct err *err)
+{
+    runner->stats.restarts++;
+    if (!start_server(runner, err))
+        return false;
+    if (edges_in_map(runner) == runner->map_size)
+        return true;
+    stop_server(runner);
+    err_set(err, "the target %s was replaced by another build while in use", runner->program->name);
+    return err_fix(err, "start again, to use the new build");
+}
+
+struct runner *runner_create(const struct program *program, const atomic_bool *cancel, struct err *err)
+{
+    struct runner *runner = must_alloc(1, sizeof *runner);
+    const char *crash_exit = getenv("AFL_CRASH_EXITCODE");
+    *runner = (struct runner){.program = program,
+                              .cancel = cancel,
+                              .scratch = scratch_create(program->takes_file, err),
+                              .patience.fixed_us = program->timeout_ms * 1000,
+                              .crash_exit = crash_exit ? (uint8_t)strtol(crash_exit, NULL, 10) : NO_EXIT,
+                              .tidy_due_us = TIDY_EVERY_US};
+    if (!runner->scratch || !start_server(runner, err)) {
+        runner_destroy(runner);
+        return NULL;
+    }
+    runner->map_size = edges_in_map(runner);
+    runner->edges = must_alloc(runner->map_size, sizeof *runner->edges);
+    runner->hits = must_alloc(runner->map_size, sizeof *runner->hits);
+    return runner;
+}
+
+void runner_destroy(struct runner *runner)
+{
+    if (!runner)
+        return;
+    stop_server(runner);
+    scratch_destroy(runner->scratch);
+    free(runner->edges);
+    free(runner->hits);
+    free(runner);
+}
+
+void runner_begin(struct runner *runner, struct bytes input)
+{
+    runner->subject = input;
+    runner->has_subject = true;
+    runner->subject_warms = false;
+    patience_next_input(&runner->patience);
+}
+
+void runner_end(struct runner *runner)
+{
+    runner->has_subject = runner->subject_warms = false;
+    runner->patience.input_us = 0;
+    if (runner->server)
+        forkserver_rest(runner->server);
+}
+
+static enum outcome outcome_of(const struct runner *runner, const struct execution *execution)
+{
+    if (execution->timed_out)
+        return OUTCOME_HANG;
+    if (WIFSIGNALED(execution->status))
+        return OUTCOME_CRASH;
+    int code = WEXITSTATUS(execution->status);
+    bool reported = runner->program->sanitized && (code == MSAN_EXIT || code == LSAN_EXIT);
+    bool exited = !forkserver_has_child(runner->server);
+    return reported || (exited && code == runner->crash_exit) ? OUTCOME_CRASH : OUTCOME_OK;
+}
+
+static bool run_once(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)
+{
+    struct runner_stats *stats = &runner->stats;
+    bool is_subject = runner->has_subject && bytes_equal(input, runner->subject);
+    stats->last_limit_us = (is_subject ? patience_for_input : patience_for_probe)(&runner->patience);
+    stats->executions++;
+    struct execution execution;
+    if (!forkserver_run(runner->server, input, stats->last_limit_us, &execution, err))
+        return false;
+    stats->target_us += execution.elapsed_us;
+    stats->last_status = execution.status;
+    stats->persistent |= forkserver_has_child(runner->server);
+    *trace = (struct trace){.outcome = outcome_of(runner, &execution),
+                            .edges = runner->edges,
+                            .hits = runner->hits,
+                            .edge_count = coverage_collect(forkserver_map(runner->server), runner->map_size,
+                                                           runner->edges, runner->hits)};
+    if (is_subject && trace->outcome == OUTCOME_OK) {
+        patience_note_input(&runner->patience, execution.elapsed_us);
+        runner->subject_warms |= forkserver_has_child(runner->server);
+    }
+    return true;
+}
+
+/* A persistent child's first run differs from its later ones: older runtimes lose an edge, and the target
+ * does its lazy set-up. The subject takes that run if it can; otherwise the input runs twice. */
+static bool run_warm(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)
+{
+    if (!forkserver_has_child(runner->server) && runner->subject_warms &&
+        !run_once(runner, runner->subject, trace, err))
+        return false;
+    bool fresh = !forkserver_has_child(runner->server);
+    if (!run_once(runner, input, trace, err))
+        return false;
+    return !(fresh && forkserver_has_child(runner->server)) || run_once(runner, input, trace, err);
+}
+
+/* Someone else's SIGKILL, such as the OOM killer's, may have come while the child was idle. */
+static bool was_killed_by_others(const struct runner *runner, const struct trace *trace)
+{
+    int status = runner->stats.last_status;
+    return trace->outcome == OUTCOME_CRASH && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+}
+
+static bool run_recovering(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)
+{
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (!runner->server && !restart_server(runner, err))
+            return false;
+        if (run_warm(runner, input, trace, err)) {
+            if (attempt || !was_killed_by_others(runner, trace))
+                return true;
+            continue;
+        }
+        stop_server(runner);
+        if (err->code || err->fix[0])
+            return false; /* not the server's death, but something that a new one would meet too */
+        log_debug("%s; starting another", err->message);
+    }
+    /* If the subject is known to be harmless, it is this probe that takes the server down with it. */
+    if (runner->patience.input_us && !bytes_equal(input, runner->subject)) {
+        runner->stats.last_status = SIGKILL;
+        *trace = (struct trace){.outcome = OUTCOME_CRASH, .edges = runner->edges, .hits = runner->hits};
+        return true;
+    }
+    err_add_context(err, "twice on the same input");
+    return err_fix(err, "check that the target does not signal its parent or run out of memory");
+}
+
+bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)
+{
+    if (runner->cancel && atomic_load_explicit(runner->cancel, memory_order_relaxed))
+        return err_errno(err, ECANCELED, "run the target %s", runner->program->name);
+    if (input.size > MAX_INPUT_BYTES)
+        input.size = MAX_INPUT_BYTES;
+    if (runner->stats.target_us >= runner->tidy_due_us) {
+        runner->tidy_due_us = runner->stats.target_us + TIDY_EVERY_US;
+        if (scratch_tidy(runner->scratch))
+            stop_server(runner); /* its working folder is gone, with files that it may hold open */
+    }
+    struct err cause; /* a failure that is recovered from must not show in *err */
+    if (!run_recovering(runner, input, trace, &cause)) {
+        *err = cause;
+        return false;
+    }
+    runner->stats.crashes += trace->outcome == OUTCOME_CRASH;
+    runner->stats.hangs += trace->outcome == OUTCOME_HANG;
+    return true;
+}
+
+static bool run_for_search(void *runner, struct bytes input, struct trace *trace, struct err *err)
+{
+    return runner_run(runner, input, trace, err);
+}
+
+static uint64_t executions_so_far(const void *runner)
+{
+    return runner_stats(runner)->executions;
+}
+
+struct executor runner_executor(struct runner *runner)
+{
+    return (struct executor){run_for_search, executions_so_far, runner, runner->map_size};
+}
+
+const struct runner_stats *runner_stats(const struct runner *runner)
+{
+    return &runner->stats;
+}

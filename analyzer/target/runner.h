@@ -1,0 +1,33 @@
+/* runner: a target as the search sees it. It owns a fork server and a scratch folder, calibrates timeouts,
+ * hides a fresh child's first run and replaces a dead server. One thread at a time. */
+#pragma once
+
+#include "analyzer/search/executor.h"
+#include "analyzer/target/handshake.h"
+#include "analyzer/target/program.h"
+
+struct runner;
+
+struct runner_stats {
+    uint64_t executions, crashes, hangs, restarts;
+    uint64_t target_us; /* spent waiting for the target */
+    int last_status;    /* of the last run, as from waitpid() */
+    uint64_t last_limit_us;
+    bool persistent; /* a child has been seen to outlive a run */
+    struct handshake handshake;
+};
+
+/* Starts the target. Borrows `program`, and `cancel`, which may be NULL: once another thread or a signal
+ * handler sets it, runs fail with ECANCELED within about 100 ms. NULL on failure. */
+struct runner *runner_create(const struct program *program, const atomic_bool *cancel, struct err *err);
+void runner_destroy(struct runner *runner); /* accepts NULL */
+
+/* Names the input that the next runs are about, and borrows it until runner_end(). It gets the full timeout;
+ * everything else is a probe, and gets a few times what this input took. */
+void runner_begin(struct runner *runner, struct bytes input);
+void runner_end(struct runner *runner);
+/* As executor.run. Input past MAX_INPUT_BYTES is cut off. */
+bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, struct err *err);
+/* Valid while the runner is. */
+struct executor runner_executor(struct runner *runner);
+const struct runner_stats *runner_stats(const struct runner *runner);

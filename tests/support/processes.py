@@ -21,6 +21,11 @@ PR_SET_CHILD_SUBREAPER = 36
 SANITIZER_REPORT = re.compile(r"ERROR: (Address|Leak)Sanitizer|: runtime error: ")
 
 
+def adopt_orphans() -> None:
+    """From now on they become children of this process, not of init, and so can be seen and accounted for."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
 def _state_and_parent(pid: int) -> tuple[str, int]:
     try:
         state, parent = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[:2]
@@ -99,8 +104,7 @@ class Processes:
     """What one test starts. Words may be paths, numbers or bytes; a variable set to None is unset."""
 
     def __init__(self, logs: Path, env: Environment = None) -> None:
-        # Orphans come back to this process instead of init, so close() sees them.
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        adopt_orphans()
         inherited = {name: os.environ[name] for name in os.environ if not name.startswith(("SHIFTWORK_", "AFL_"))}
         self.env: dict[str, object] = {**inherited, **AFL_ENV, **(env or {})}
         self._logs = logs

@@ -16,6 +16,9 @@ class Analysis:
 
 def parse_analyses(output: str) -> dict[str, Analysis]:
     """By the input's file name."""
-    return {Path(line["input"]).name: Analysis(line["executions"], list(map(Field.from_json, line["relations"])),
-                                               line.get("complete", True))
-            for line in map(json.loads, output.splitlines())}
+    return {
+        Path(line["input"]).name: Analysis(
+            line["executions"], list(map(Field.from_json, line["relations"])), line.get("complete", True)
+        )
+        for line in map(json.loads, output.splitlines())
+    }

@@ -23,10 +23,16 @@ def edges_of(afl: Afl, program: Path, inputs: Iterable[bytes]) -> dict[bytes, Ed
         for index, data in enumerate(distinct):
             (files / f"{index:08}").write_bytes(data)
         # Its exit code tells only how the last input ended.
-        done = subprocess.run([afl.showmap, "-q", "-e", "-t", "1000", "-i", files, "-o", maps, "--", program],
-                              env={**os.environ, **AFL_ENV}, cwd=scratch, capture_output=True)
+        done = subprocess.run(
+            [afl.showmap, "-q", "-e", "-t", "1000", "-i", files, "-o", maps, "--", program],
+            env={**os.environ, **AFL_ENV},
+            cwd=scratch,
+            capture_output=True,
+        )
         if len(list(maps.glob("*"))) != len(distinct):
-            raise RuntimeError(f"afl-showmap failed on {program}: {done.stdout[-500:]!r} {done.stderr[-500:]!r}")
+            raise RuntimeError(
+                f"afl-showmap failed on {program}: {done.stdout[-500:]!r} {done.stderr[-500:]!r}"
+            )
         for index, data in enumerate(distinct):
             edges[data] = frozenset((maps / f"{index:08}").read_bytes().split())
     return edges

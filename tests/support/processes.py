@@ -22,7 +22,7 @@ SANITIZER_REPORT = re.compile(r"ERROR: (Address|Leak)Sanitizer|: runtime error: 
 
 
 def adopt_orphans() -> None:
-    """From now on they become children of this process, not of init, and so can be seen and accounted for."""
+    """They become children of this process instead of init, where they can be seen and accounted for."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
@@ -63,7 +63,7 @@ class Process:
     def __init__(self, command: list[str], log: Path, **popen_options: Any) -> None:
         self.log = log
         with open(log, "wb") as output:
-            defaults = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            defaults: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
             self.popen = subprocess.Popen(command, start_new_session=True, **{**defaults, **popen_options})
         self.pid = self.popen.pid
 
@@ -76,15 +76,17 @@ class Process:
         return self.popen.poll() is None
 
     def wait(self, timeout_s: float = PATIENCE_S) -> int:
-        return self.popen.wait(timeout_s)
+        return int(self.popen.wait(timeout_s))
 
     def wait_for(self, condition: Callable[[], Optional[T]], what: str, timeout_s: float = PATIENCE_S) -> T:
         """Like waiting.wait_for, but fails at once if this process ends first."""
+
         def check() -> Optional[T]:
             was_running = self.running
             value = condition()
             assert value or was_running, f"{self.log.stem} ended with {self.popen.returncode} before {what}"
             return value
+
         return wait_for(check, what, timeout_s)
 
     def wait_for_output(self, pattern: str) -> re.Match[str]:
@@ -105,7 +107,9 @@ class Processes:
 
     def __init__(self, logs: Path, env: Environment = None) -> None:
         adopt_orphans()
-        inherited = {name: os.environ[name] for name in os.environ if not name.startswith(("SHIFTWORK_", "AFL_"))}
+        inherited = {
+            name: os.environ[name] for name in os.environ if not name.startswith(("SHIFTWORK_", "AFL_"))
+        }
         self.env: dict[str, object] = {**inherited, **AFL_ENV, **(env or {})}
         self._logs = logs
         self._started: list[Process] = []
@@ -121,16 +125,25 @@ class Processes:
         self._started.append(Process(words, log, env=self.environment(env), **popen_options))
         return self._started[-1]
 
-    def run(self, *command: object, env: Environment = None, expect: Optional[int] = 0,
-            **run_options: Any) -> subprocess.CompletedProcess[str]:
+    def run(
+        self, *command: object, env: Environment = None, expect: Optional[int] = 0, **run_options: Any
+    ) -> subprocess.CompletedProcess[str]:
         """Runs to the end, and checks the exit code unless `expect` is None."""
         options: dict[str, Any] = {"timeout": PATIENCE_S, **run_options}
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run(_words(command), env=self.environment(env), capture_output=True, text=True,
-                              errors="replace", **options)
-        assert expect in (None, done.returncode), \
-            f"{done.args} gave {done.returncode}, not {expect}\n{done.stdout[-4000:]}{done.stderr[-4000:]}"
+        done = subprocess.run(
+            _words(command),
+            env=self.environment(env),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            **options,
+        )
+        assert expect in (
+            None,
+            done.returncode,
+        ), f"{done.args} gave {done.returncode}, not {expect}\n{done.stdout[-4000:]}{done.stderr[-4000:]}"
         _check_for_own_sanitizer_report(done.stderr)
         return done
 

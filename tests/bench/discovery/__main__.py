@@ -1,6 +1,6 @@
 """Measures the search through `shiftwork analyze --json`. Exits 1 if a bar is not met.
 
-Stock queues are made once and cached. That takes about five minutes, and five more per target for `throughput`.
+Stock queues are made once and cached. That takes two minutes, and five per target for `throughput`.
 """
 
 import argparse
@@ -29,23 +29,51 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="tests/bench/run discovery", description=__doc__)
     targets = [*GROUPS, *BINARY_FORMATS, *STRICT_FORMATS]
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--targets", nargs="+", choices=targets, default=list(GROUPS), metavar="NAME",
-                        help=", ".join(targets))
-    parser.add_argument("-v", "--verbose", action="store_true",
-                        help="list each missed, false and wrong field, and each input that survives badly")
-    parser.add_argument("--sample", type=int, default=40, help="entries sampled per queue (default: %(default)s)")
-    parser.add_argument("--edits", type=int, default=100, help="edits per sampled entry (default: %(default)s)")
-    parser.add_argument("--queue-executions", type=int, default=300000, metavar="N",
-                        help="length of the campaign that makes a stock queue (default: %(default)s)")
-    parser.add_argument("--reuse-paper", action="store_true", help="keep earlier runs' results of --search paper")
+    parser.add_argument(
+        "--targets", nargs="+", choices=targets, default=list(GROUPS), metavar="NAME", help=", ".join(targets)
+    )
+    parser.add_argument(
+        "-v",
+        "--verbose",
+        action="store_true",
+        help="list each missed, false and wrong field, and each input that survives badly",
+    )
+    parser.add_argument(
+        "--sample", type=int, default=40, help="entries sampled per queue (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--edits", type=int, default=100, help="edits per sampled entry (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--queue-executions",
+        type=int,
+        default=300000,
+        metavar="N",
+        help="length of the campaign that makes a stock queue (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--reuse-paper", action="store_true", help="keep earlier runs' results of --search paper"
+    )
     parser.add_argument("--analyze-args", default="", metavar="ARGS", help="more flags for shiftwork analyze")
     options = parser.parse_args()
 
     names = list(dict.fromkeys(name for choice in options.targets for name in GROUPS.get(choice, [choice])))
-    setting = Setting(newest_afl(), names, tuple(shlex.split(options.analyze_args)), options.queue_executions,
-                      options.sample, options.edits, options.reuse_paper, options.verbose)
-    verdicts = [verdict for row in options.rows if setting.real_names or row in ROWS_WITHOUT_QUEUES
-                for verdict in ROWS[row](setting)]
+    setting = Setting(
+        newest_afl(),
+        names,
+        tuple(shlex.split(options.analyze_args)),
+        options.queue_executions,
+        options.sample,
+        options.edits,
+        options.reuse_paper,
+        options.verbose,
+    )
+    verdicts = [
+        verdict
+        for row in options.rows
+        if setting.real_names or row in ROWS_WITHOUT_QUEUES
+        for verdict in ROWS[row](setting)
+    ]
     if not verdicts:
         parser.error("these rows measure none of these targets")
     print_verdicts(verdicts)

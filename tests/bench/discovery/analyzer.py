@@ -38,11 +38,28 @@ class Analyzer:
         adopt_orphans()
         before_s = _children_cpu_s()
         # Started straight from here, it would inherit this process's peak memory.
-        done = subprocess.run(["/usr/bin/time", "-f", "\n%M", SHIFTWORK, "analyze", "--json", *self.flags, path,
-                               "--", self.program], capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            [
+                "/usr/bin/time",
+                "-f",
+                "\n%M",
+                SHIFTWORK,
+                "analyze",
+                "--json",
+                *self.flags,
+                path,
+                "--",
+                self.program,
+            ],
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
         if done.returncode:
             raise SystemExit(f"shiftwork analyze failed on {path}:\n{done.stderr}")
-        return Run(parse_analyses(done.stdout), _children_cpu_s() - before_s, int(done.stderr.split()[-1]) / 1024)
+        return Run(
+            parse_analyses(done.stdout), _children_cpu_s() - before_s, int(done.stderr.split()[-1]) / 1024
+        )
 
     def run_alone(self, data: bytes) -> Run:
         """A search from nothing, in a process of its own."""

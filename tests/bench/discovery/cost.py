@@ -12,14 +12,17 @@ CAMPAIGN_S, FIRST_MINUTE_S = 300, 60
 
 
 def measure_executions(setting: Setting) -> list[Verdict]:
-    table = Table("Executions per input", "Target", "Inputs", "Default", "Paper, sampled", "Cut short",
-                  "Times fewer")
+    table = Table(
+        "Executions per input", "Target", "Inputs", "Default", "Paper, sampled", "Cut short", "Times fewer"
+    )
     ratios = []
     for name in setting.real_names:
         whole = setting.queue_run(name).analyses.values()
         sampled = [setting.paper(name, entry) for entry in setting.queue_sample(name)]
         ours, paper = (mean(analysis.executions for analysis in group) for group in (whole, sampled))
-        cut_short = " / ".join(str(sum(not analysis.complete for analysis in group)) for group in (whole, sampled))
+        cut_short = " / ".join(
+            str(sum(not analysis.complete for analysis in group)) for group in (whole, sampled)
+        )
         ratios.append(paper / ours)
         table.row(name, len(whole), f"{ours:.1f}", f"{paper:.1f}", cut_short, f"{ratios[-1]:.1f}")
     ratio = geometric_mean(ratios)
@@ -27,7 +30,9 @@ def measure_executions(setting: Setting) -> list[Verdict]:
 
 
 def measure_throughput(setting: Setting) -> list[Verdict]:
-    table = Table("One analyzer core against one fuzzer", "Target", "Inputs", "Analyzed/s", "Found/s", "Times")
+    table = Table(
+        "One analyzer core against one fuzzer", "Target", "Inputs", "Analyzed/s", "Found/s", "Times"
+    )
     ratios = {}
     for name in setting.real_names:
         queue = stock_queue(setting.afl, setting.target(name), "-V", str(CAMPAIGN_S))
@@ -37,7 +42,15 @@ def measure_throughput(setting: Setting) -> list[Verdict]:
         run = setting.analyzer(name).run(queue)
         analyzed_per_s = len(run.analyses) / run.cpu_s
         ratios[name] = analyzed_per_s / found_per_s
-        table.row(name, len(run.analyses), f"{analyzed_per_s:.0f}", f"{found_per_s:.2f}", f"{ratios[name]:.0f}")
+        table.row(
+            name, len(run.analyses), f"{analyzed_per_s:.0f}", f"{found_per_s:.2f}", f"{ratios[name]:.0f}"
+        )
     worst = min(ratios, key=ratios.__getitem__)
-    return [Verdict("Fuzzers that one analyzer keeps up with, worst", f"{ratios[worst]:.0f} ({worst})", "32",
-                    ratios[worst] >= 32)]
+    return [
+        Verdict(
+            "Fuzzers that one analyzer keeps up with, worst",
+            f"{ratios[worst]:.0f} ({worst})",
+            "32",
+            ratios[worst] >= 32,
+        )
+    ]

@@ -48,22 +48,35 @@ def _png_with_text(seed: bytes, size: int) -> bytes:
 
 def _shapes(setting: Setting) -> list[tuple[str, str, Callable[[int], bytes], tuple[int, ...]]]:
     """Each has a name, a target, a generator and its arguments."""
+
     def png(size: int) -> bytes:
         return _png_with_text((setting.target("png").seeds / "seed.png").read_bytes(), size)
 
-    return [("many records", "be4", _many_records, SIZES),
-            ("random payload", "be4", _random_payload, SIZES),
-            ("payload of 0x00", "be4", _filled_record(b"\0"), SIZES),
-            ("payload of 0x01", "be4", _filled_record(b"\1"), SIZES),
-            ("deep nesting", "be4", _nested, DEPTHS),
-            ("text chunks", "png", png, SIZES),
-            ("all 0x00", "x509", bytes, SIZES),
-            ("all 0x01", "x509", lambda size: b"\1" * size, SIZES)]
+    return [
+        ("many records", "be4", _many_records, SIZES),
+        ("random payload", "be4", _random_payload, SIZES),
+        ("payload of 0x00", "be4", _filled_record(b"\0"), SIZES),
+        ("payload of 0x01", "be4", _filled_record(b"\1"), SIZES),
+        ("deep nesting", "be4", _nested, DEPTHS),
+        ("text chunks", "png", png, SIZES),
+        ("all 0x00", "x509", bytes, SIZES),
+        ("all 0x01", "x509", lambda size: b"\1" * size, SIZES),
+    ]
 
 
 def measure_scaling(setting: Setting) -> list[Verdict]:
-    table = Table("Larger inputs (CPU time is net of starting up)", "Shape", "Target", "Bytes", "Fields",
-                  "Executions", "Complete", "CPU ms", "Growth", "Peak MiB")
+    table = Table(
+        "Larger inputs (CPU time is net of starting up)",
+        "Shape",
+        "Target",
+        "Bytes",
+        "Fields",
+        "Executions",
+        "Complete",
+        "CPU ms",
+        "Growth",
+        "Peak MiB",
+    )
     growths, peaks = [], []
     for shape, name, generate, arguments in _shapes(setting):
         if name not in setting.names:
@@ -76,12 +89,28 @@ def measure_scaling(setting: Setting) -> list[Verdict]:
             cpu_s = max(run.cpu_s - start_up_s, RESOLUTION_S)
             growths += [(cpu_s / previous_s, shape)] if previous_s else []
             peaks.append((run.peak_mib, shape))
-            table.row(shape, name, len(data), len(analysis.fields), analysis.executions,
-                      "yes" if analysis.complete else "no", f"{1000 * cpu_s:.0f}",
-                      f"{growths[-1][0]:.1f}" if previous_s else "", f"{run.peak_mib:.0f}")
+            table.row(
+                shape,
+                name,
+                len(data),
+                len(analysis.fields),
+                analysis.executions,
+                "yes" if analysis.complete else "no",
+                f"{1000 * cpu_s:.0f}",
+                f"{growths[-1][0]:.1f}" if previous_s else "",
+                f"{run.peak_mib:.0f}",
+            )
             previous_s = cpu_s
     if not growths:
         return []
-    return [Verdict("CPU time for ten times the input, worst", "%.1f (%s)" % max(growths), "15", max(growths)[0] <= 15),
-            Verdict("Peak memory in MiB, worst", "%.0f (%s)" % max(peaks), str(MEMORY_BOUND_MIB),
-                    max(peaks)[0] <= MEMORY_BOUND_MIB)]
+    return [
+        Verdict(
+            "CPU time for ten times the input, worst", "%.1f (%s)" % max(growths), "15", max(growths)[0] <= 15
+        ),
+        Verdict(
+            "Peak memory in MiB, worst",
+            "%.0f (%s)" % max(peaks),
+            str(MEMORY_BOUND_MIB),
+            max(peaks)[0] <= MEMORY_BOUND_MIB,
+        ),
+    ]

@@ -45,7 +45,9 @@ class Setting:
         return real_target(name, self.afl)
 
     def analyzer(self, name: str) -> Analyzer:
-        program = STRICT_FORMATS[name].compile(self.afl) if name in STRICT_FORMATS else self.target(name).program
+        program = (
+            STRICT_FORMATS[name].compile(self.afl) if name in STRICT_FORMATS else self.target(name).program
+        )
         return Analyzer(program, self.flags)
 
     def queue(self, name: str) -> Path:

@@ -22,7 +22,7 @@ def _zip_names(walk: Walk, where: str, pos: int, start: int) -> int:
 
 
 def _zip_content(walk: Walk, where: str, pos: int, start: int) -> None:
-    """`pos` is that of the method. A compressed member's size and CRC describe bytes that are not in the file."""
+    """`pos` is that of the method. Once compressed, the bytes under the size and CRC are not in the file."""
     end = walk.length(f"{where} compressed size", pos + 10, 4, "le", start)
     if walk.number(pos, 2, "le") == ZIP_STORED:
         walk.length(f"{where} size", pos + 14, 4, "le", start)
@@ -64,14 +64,17 @@ def _elf_table(walk: Walk, name: str, offset_pos: int, size_pos: int, row_bytes:
     if not count:
         return range(0)
     start = walk.offset(name, offset_pos, 8, "le")
-    require(walk.number(size_pos, 2, "le") == row_bytes and start + count * row_bytes <= len(walk.data),
-            "a bad table")
+    require(
+        walk.number(size_pos, 2, "le") == row_bytes and start + count * row_bytes <= len(walk.data),
+        "a bad table",
+    )
     walk.optional("row size", size_pos, 2, "le", start)
     return range(start, start + count * row_bytes, row_bytes)
 
 
 def _elf_references(walk: Walk, section: _Section, sections: list[_Section]) -> None:
     """Symbols and relocations point into other sections."""
+
     def base(index: int) -> int:
         return sections[index].offset if index < len(sections) else len(walk.data) + 1
 
@@ -91,15 +94,19 @@ def walk_elf(walk: Walk) -> None:
     walk.optional("e_ehsize", 0x34, 2, "le", 0)
     for row in _elf_table(walk, "e_phoff", 0x20, 0x36, ELF_SEGMENT_BYTES):
         walk.length("p_filesz", row + 32, 8, "le", walk.offset("p_offset", row + 8, 8, "le"))
-    sections = [_Section(row, *struct.unpack_from("<4xI16xQQII", walk.data, row))
-                for row in _elf_table(walk, "e_shoff", 0x28, 0x3a, ELF_SECTION_BYTES)]
-    names = walk.number(0x3e, 2, "le")
+    sections = [
+        _Section(row, *struct.unpack_from("<4xI16xQQII", walk.data, row))
+        for row in _elf_table(walk, "e_shoff", 0x28, 0x3A, ELF_SECTION_BYTES)
+    ]
+    names = walk.number(0x3E, 2, "le")
     require(names < len(sections), "no section names")
     for section in sections:
         walk.optional("sh_name", section.header, 4, "le", sections[names].offset)
         if section.type in (SHT_NULL, SHT_NOBITS):  # these take no room in the file
             walk.optional("sh_offset", section.header + 24, 8, "le", 0)
             continue
-        walk.length("sh_size", section.header + 32, 8, "le", walk.offset("sh_offset", section.header + 24, 8, "le"))
+        walk.length(
+            "sh_size", section.header + 32, 8, "le", walk.offset("sh_offset", section.header + 24, 8, "le")
+        )
         walk.optional("sh_entsize", section.header + 56, 8, "le", section.offset)
         _elf_references(walk, section, sections)

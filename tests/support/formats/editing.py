@@ -25,7 +25,9 @@ class Edit:
 
         if self.at > max(field.pos, field.end):
             return field
-        return replace(field, pos=moved(field.pos, True), start=moved(field.start, False), end=moved(field.end, True))
+        return replace(
+            field, pos=moved(field.pos, True), start=moved(field.start, False), end=moved(field.end, True)
+        )
 
 
 def _widen(fields: list[Field], index: int, by: int) -> None:
@@ -44,10 +46,12 @@ def _write_lengths(data: bytearray, fields: list[Field], padded: set[int]) -> bo
         if field.kind != "length" or (field.end - field.start) % field.unit:
             continue
         fixed = field.encoding in ("be", "le")
-        number = encode(field.right_value(data), field.encoding, field.width if fixed or index in padded else 1)
+        number = encode(
+            field.right_value(data), field.encoding, field.width if fixed or index in padded else 1
+        )
         if fixed and len(number) > field.width:
             continue
-        data[field.pos:field.pos + field.width] = number
+        data[field.pos : field.pos + field.width] = number
         if len(number) != field.width:
             _widen(fields, index, len(number) - field.width)
             settled = False
@@ -55,15 +59,20 @@ def _write_lengths(data: bytearray, fields: list[Field], padded: set[int]) -> bo
 
 
 def apply_edit(original: bytes, fields: list[Field], edit: Edit) -> bytes:
-    data = bytearray(original[:edit.at] + edit.inserted + original[edit.at + edit.removed:])
+    data = bytearray(original[: edit.at] + edit.inserted + original[edit.at + edit.removed :])
     pairs = [(field, tracked) for field in fields if (tracked := edit.track(field))]
-    padded = {index for index, (field, _) in enumerate(pairs)
-              if len(encode(field.right_value(original), field.encoding)) < field.width}
+    padded = {
+        index
+        for index, (field, _) in enumerate(pairs)
+        if len(encode(field.right_value(original), field.encoding)) < field.width
+    }
     kept = [tracked for _, tracked in pairs]
     for _ in range(len(kept) + 1):
         if _write_lengths(data, kept, padded):
             break
     for field in sorted(kept, key=lambda field: field.end - field.start):  # inner checksums first
         if field.kind == "crc32":
-            data[field.pos:field.pos + field.width] = encode(field.right_value(data), field.encoding, field.width)
+            data[field.pos : field.pos + field.width] = encode(
+                field.right_value(data), field.encoding, field.width
+            )
     return bytes(data)

@@ -29,8 +29,10 @@ class Field:
 
     def __str__(self) -> str:
         unit = f" x{self.unit}" if self.unit > 1 else ""
-        return (f"{self.name or self.kind} at {self.pos:#x} {self.encoding}/{self.width}{unit} "
-                f"[{self.start:#x}, {self.end:#x})")
+        return (
+            f"{self.name or self.kind} at {self.pos:#x} {self.encoding}/{self.width}{unit} "
+            f"[{self.start:#x}, {self.end:#x})"
+        )
 
     @property
     def low_byte(self) -> int:
@@ -43,13 +45,15 @@ class Field:
 
     def right_value(self, data: bytes | bytearray) -> int:
         if self.kind == "crc32":
-            return zlib.crc32(data[self.start:self.end])
+            return zlib.crc32(data[self.start : self.end])
         return (self.end - self.start) // self.unit
 
     def holds(self, data: bytes) -> bool:
         if not 0 <= self.start <= self.end <= len(data) or (self.end - self.start) % self.unit:
             return False
-        return data[self.pos:self.pos + self.width] == encode(self.right_value(data), self.encoding, self.width)
+        return data[self.pos : self.pos + self.width] == encode(
+            self.right_value(data), self.encoding, self.width
+        )
 
 
 def encode(value: int, encoding: str, width: int = 1) -> bytes:
@@ -58,7 +62,7 @@ def encode(value: int, encoding: str, width: int = 1) -> bytes:
         return b"%0*d" % (width, value)
     if encoding == "leb128":
         count = max(width, -(-value.bit_length() // 7))
-        return bytes(value >> 7 * i & 0x7f | (0x80 if i < count - 1 else 0) for i in range(count))
+        return bytes(value >> 7 * i & 0x7F | (0x80 if i < count - 1 else 0) for i in range(count))
     needed = -(-value.bit_length() // 8)
     if encoding != "der":
         return value.to_bytes(max(width, needed), "big" if encoding == "be" else "little")

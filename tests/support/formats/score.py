@@ -46,7 +46,10 @@ class Score:
             return ""
         # One byte reads the same in either order.
         exact = claim.width == true.width and (
-            claim.encoding == true.encoding or true.width == 1 and {claim.encoding, true.encoding} == {"be", "le"})
+            claim.encoding == true.encoding
+            or true.width == 1
+            and {claim.encoding, true.encoding} == {"be", "le"}
+        )
         self.found += 1
         self.exact += exact
         self.records_asked += true.record is not None

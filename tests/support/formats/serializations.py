@@ -8,11 +8,28 @@ from support.formats.walk import Malformed, Walk, require
 
 BER_CONSTRUCTED, BER_BIT_STRING, BER_OCTET_STRING, BER_INDEFINITE = 0x20, 0x03, 0x04, 0x80
 # For each message, the fields that hold another.
-TILE_SCHEMA = {"tile": {3: "layer"}, "layer": {2: "feature", 4: "value"}, "feature": {}, "value": {}}
-BSON_FIXED_SIZES = {0x01: 8, 0x06: 0, 0x07: 12, 0x08: 1, 0x09: 8, 0x0a: 0, 0x10: 4, 0x11: 8, 0x12: 8, 0x13: 16,
-                    0x7f: 0, 0xff: 0}
+TILE_SCHEMA: dict[str, dict[int, str]] = {
+    "tile": {3: "layer"},
+    "layer": {2: "feature", 4: "value"},
+    "feature": {},
+    "value": {},
+}
+BSON_FIXED_SIZES = {
+    0x01: 8,
+    0x06: 0,
+    0x07: 12,
+    0x08: 1,
+    0x09: 8,
+    0x0A: 0,
+    0x10: 4,
+    0x11: 8,
+    0x12: 8,
+    0x13: 16,
+    0x7F: 0,
+    0xFF: 0,
+}
 CBOR_BYTES, CBOR_TEXT, CBOR_ARRAY, CBOR_MAP, CBOR_TAG = range(2, 7)
-CBOR_INDEFINITE, CBOR_BREAK = 31, 0xff
+CBOR_INDEFINITE, CBOR_BREAK = 31, 0xFF
 
 
 def _ber_values(walk: Walk, pos: int, end: int) -> None:
@@ -32,7 +49,7 @@ def _ber_encapsulated(walk: Walk, start: int, end: int) -> None:
 
 def _ber_value(walk: Walk, header: int) -> int:
     tag, pos = walk.number(header, 1, "be"), header + 1
-    if tag & 0x1f == 0x1f:
+    if tag & 0x1F == 0x1F:
         while walk.number(pos, 1, "be") & 0x80:
             pos += 1
         pos += 1
@@ -62,7 +79,7 @@ def _varint(walk: Walk, pos: int) -> tuple[int, int]:
     value = 0
     for index in range(10):
         byte = walk.number(pos + index, 1, "le")
-        value |= (byte & 0x7f) << 7 * index
+        value |= (byte & 0x7F) << 7 * index
         if byte < 0x80:
             return value, pos + index + 1
     raise Malformed("a varint of more than ten bytes")
@@ -76,8 +93,17 @@ def _protobuf_message(walk: Walk, message: str, pos: int, end: int) -> None:
         require(number and wire_type in (0, 1, 2, 5), "a bad key")
         if wire_type == 2:
             size, start = _varint(walk, pos)
-            walk.note(Field(pos, start - pos, "leb128", start, start + size, record=(header, start + size),
-                            name=f"{message}.{number} length"))
+            walk.note(
+                Field(
+                    pos,
+                    start - pos,
+                    "leb128",
+                    start,
+                    start + size,
+                    record=(header, start + size),
+                    name=f"{message}.{number} length",
+                )
+            )
             pos = start + size
             if number in TILE_SCHEMA[message]:
                 _protobuf_message(walk, TILE_SCHEMA[message][number], start, pos)
@@ -94,7 +120,7 @@ def _bson_element(walk: Walk, header: int) -> int:
     kind, pos = walk.number(header, 1, "le"), walk.after_text(header + 1)
     if kind in (0x03, 0x04):
         return _bson_document(walk, pos, header)
-    if kind in (0x02, 0x0d, 0x0e):
+    if kind in (0x02, 0x0D, 0x0E):
         return walk.length("string length", pos, 4, "le", pos + 4, header)
     if kind == 0x05:
         return walk.length("binary length", pos, 4, "le", pos + 5, header)

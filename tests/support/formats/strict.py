@@ -39,7 +39,9 @@ class StrictFormat(ABC):
         ...
 
     def samples(self, count: int) -> list[Sample]:
-        return [Sample(f"sample-{seed}", *self.generate(random.Random(f"{self} {seed}"))) for seed in range(count)]
+        return [
+            Sample(f"sample-{seed}", *self.generate(random.Random(f"{self} {seed}"))) for seed in range(count)
+        ]
 
     def _compile(self, afl: Afl, source: str, **options: int) -> Path:
         defines = [f"-D{name.upper()}={value:d}" for name, value in {"width": self.width, **options}.items()]
@@ -63,8 +65,15 @@ class Records(StrictFormat):
     empty_share: float = 0
 
     def compile(self, afl: Afl) -> Path:
-        return self._compile(afl, "records.c", unit=self.unit, inclusive=self.inclusive, twice=self.twice,
-                             checked=self.checked, unstable=self.unstable)
+        return self._compile(
+            afl,
+            "records.c",
+            unit=self.unit,
+            inclusive=self.inclusive,
+            twice=self.twice,
+            checked=self.checked,
+            unstable=self.unstable,
+        )
 
     def generate(self, rng: random.Random) -> Piece:
         return self.file(self._records(rng, self.depth, rng.randint(4, 7) if not self.depth else 2))
@@ -77,15 +86,36 @@ class Records(StrictFormat):
 
     def record(self, record_type: int, content: Piece) -> Piece:
         data, inner = content
-        number = encode(len(data) // self.unit + (1 + self.width if self.inclusive else 0), self.encoding, self.width)
+        number = encode(
+            len(data) // self.unit + (1 + self.width if self.inclusive else 0), self.encoding, self.width
+        )
         header = bytes([record_type]) + number + (b":" if self.encoding == "decimal" else b"")
         start, end = len(header), len(header) + len(data)
-        trailer = number if self.twice else encode(zlib.crc32(data), self.encoding, 4) if self.checked else b""
-        fields = [Field(1, len(number), self.encoding, 0 if self.inclusive else start, end, unit=self.unit,
-                        record=(0, end + len(trailer)))]
+        trailer = (
+            number if self.twice else encode(zlib.crc32(data), self.encoding, 4) if self.checked else b""
+        )
+        fields = [
+            Field(
+                1,
+                len(number),
+                self.encoding,
+                0 if self.inclusive else start,
+                end,
+                unit=self.unit,
+                record=(0, end + len(trailer)),
+            )
+        ]
         if trailer:
-            fields.append(Field(end, len(trailer), self.encoding, fields[0].start if self.twice else start, end,
-                                "length" if self.twice else "crc32"))
+            fields.append(
+                Field(
+                    end,
+                    len(trailer),
+                    self.encoding,
+                    fields[0].start if self.twice else start,
+                    end,
+                    "length" if self.twice else "crc32",
+                )
+            )
         return header + data + trailer, fields + [field.moved(start) for field in inner]
 
     def _records(self, rng: random.Random, depth: int, count: int) -> list[Piece]:
@@ -119,7 +149,11 @@ class Table(StrictFormat):
         for section in sections:
             table += bytes([rng.choice(LEAF_TYPES)])
             for name, span in ("offset", (base, start)), ("size", (start, start + len(section))):
-                fields.append(Field(len(table), self.width, self.encoding, *span, name=name, optional=span[0] == span[1]))
+                fields.append(
+                    Field(
+                        len(table), self.width, self.encoding, *span, name=name, optional=span[0] == span[1]
+                    )
+                )
                 table += encode(span[1] - span[0], self.encoding, self.width)
             start += len(section)
         return table + b"".join(sections), fields

@@ -64,8 +64,8 @@ def test_numbers_are_spelt_as_the_standards_say(value, encoding, width, spelt):
 def test_a_strict_parser_accepts_a_resize_only_with_its_fields_rewritten(afl, name):
     form = STRICT_FORMATS[name]
     (sample,) = form.samples(1)
-    leaf = max((field for field in sample.fields if field.end - field.start > 1), key=lambda field: field.pos)
-    edit = Edit(leaf.end - 1, inserted=b"." * 160)  # enough to widen a variable field
+    spans = [(field.end - field.start, field.end) for field in sample.fields if field.end - field.start > 1]
+    edit = Edit(min(spans)[1] - 1, inserted=b"." * 160)  # in a leaf, and enough to widen a variable field
     rewritten, stale = apply_edit(sample.data, sample.fields, edit), apply_edit(sample.data, [], edit)
     edges = edges_of(afl, form.compile(afl), [sample.data, rewritten, stale])
     assert len(edges[stale]) + 10 < min(len(edges[sample.data]), len(edges[rewritten]))

@@ -7,7 +7,8 @@
 static void append_cause(struct err *err, const char *cause)
 {
     size_t used = strlen(err->message);
-    snprintf(err->message + used, sizeof err->message - used, ": %.*s", (int)(sizeof err->message - 3), cause);
+    snprintf(err->message + used, sizeof err->message - used, ": %.*s", (int)(sizeof err->message - 3),
+             cause);
 }
 
 void err_record(struct err *err, int code, const char *format, ...)

@@ -24,5 +24,5 @@ static inline bool err_failed(void)
 /* These are macros so that compilers and static analysis can see the false. */
 #define err_set(err, ...) (err_record(err, 0, __VA_ARGS__), err_failed())
 #define err_errno(err, code, ...) (err_record(err, code, __VA_ARGS__), err_failed()) /* adds ": strerror" */
-#define err_wrap(err, ...) (err_add_context(err, __VA_ARGS__), err_failed())         /* puts "context: " first */
+#define err_wrap(err, ...) (err_add_context(err, __VA_ARGS__), err_failed()) /* puts "context: " first */
 #define err_fix(err, ...) (err_add_fix(err, __VA_ARGS__), err_failed())

@@ -14,10 +14,12 @@ struct field {
     struct relation relation;
     uint8_t state;     /* enum field_state */
     uint8_t min_width; /* a padded field keeps its width; a minimal one stays minimal */
+    uint8_t progress;  /* draft_write()'s own */
     uint64_t forced_value;
 };
 
-/* Callers read all of this, and may overwrite `data` in place. A field keeps its index until the next load. */
+/* Callers read all of this, and may overwrite `data` in place. A field keeps its index until the next load.
+ */
 struct draft {
     uint8_t *data; /* room for MAX_INPUT_BYTES */
     size_t size;
@@ -39,7 +41,7 @@ struct annotated {
     size_t relation_count;
 };
 
-struct draft *draft_create(void); /* NULL when out of memory */
+struct draft *draft_create(void);        /* NULL when out of memory */
 void draft_destroy(struct draft *draft); /* accepts NULL */
 
 static inline struct bytes draft_bytes(const struct draft *draft)
@@ -60,7 +62,8 @@ uint8_t *draft_insert(struct draft *draft, size_t at, size_t size, int receiver)
 bool draft_remove(struct draft *draft, size_t at, size_t size);
 /* Inserts [start, end) of `source`, and tracks those of its relations that lie wholly in there.
  * `source` must not point into this draft. Fails as draft_insert() does. */
-bool draft_graft(struct draft *draft, size_t at, int receiver, struct annotated source, size_t start, size_t end);
+bool draft_graft(struct draft *draft, size_t at, int receiver, struct annotated source, size_t start,
+                 size_t end);
 /* The innermost length whose span holds all of [start, end), other than `except`; or INTO_INPUT. */
 int draft_enclosing(const struct draft *draft, size_t start, size_t end, int except);
 

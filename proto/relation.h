@@ -7,8 +7,8 @@
 enum relation_kind { KIND_LENGTH, KIND_CRC32, KIND_COUNT };
 
 enum {
-    MAX_RELATIONS = 4096,  /* per input */
-    RELATION_BYTES = 24,   /* one relation, packed */
+    MAX_RELATIONS = 4096, /* per input */
+    RELATION_BYTES = 24,  /* one relation, packed */
 };
 
 struct relation {
@@ -25,13 +25,16 @@ const char *relation_kind_name(enum relation_kind kind);
 /* Whether the value depends on the span's content, and not only on its size. */
 bool relation_is_checksum(const struct relation *relation);
 bool relation_has_record(const struct relation *relation);
-/* Whether it is well formed and lies inside an input of this size. The functions below check this themselves. */
+/* Whether it is well formed and lies inside an input of this size. The functions below check this themselves.
+ */
 bool relation_fits(const struct relation *relation, size_t input_size);
 /* The number now in the field. */
 bool relation_read(const struct relation *relation, struct bytes input, uint64_t *value);
 /* The number that belongs in the field. False when the span is not a whole number of units. */
 bool relation_expected(const struct relation *relation, struct bytes input, uint64_t *value);
 bool relation_holds(const struct relation *relation, struct bytes input);
+/* relation_expected() for hot code that already knows that the relation fits. */
+bool relation_value(const struct relation *relation, const uint8_t *input, uint64_t *value);
 
 /* The packed form, for databases and messages: `count * RELATION_BYTES` bytes. */
 void relations_pack(const struct relation *relations, size_t count, uint8_t *packed);

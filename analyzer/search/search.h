@@ -9,7 +9,8 @@ enum search_method { SEARCH_DEFAULT, SEARCH_PAPER };
 /* All zeros gives the defaults. */
 struct search_settings {
     enum search_method method;
-    double loss_threshold;    /* share of an input's own edges that a spoiled field must lose; 0: from the noise */
+    double
+        loss_threshold; /* share of an input's own edges that a spoiled field must lose; 0: from the noise */
     double restore_threshold; /* share of those that a resize must win back; 0: the method's own */
 };
 
@@ -30,5 +31,6 @@ struct search;
 
 struct search *search_create(struct executor executor, struct search_settings settings, struct err *err);
 void search_destroy(struct search *search); /* accepts NULL */
-/* After true the caller owns *result, which is partial if the budget ran out. False if the executor failed. */
+/* After true the caller owns *result, which is partial if the budget ran out. False if the executor failed.
+ */
 bool search_run(struct search *search, const struct search_job *job, struct result *result, struct err *err);

@@ -1,0 +1,252 @@
+/* Loading a draft, and tracking its relations through edits. draft_write.c writes the fields. */
+#include "proto/draft.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct draft *draft_create(void)
+{
+    struct draft *draft = calloc(1, sizeof *draft);
+    if (!draft)
+        return NULL;
+    draft->data = calloc(MAX_INPUT_BYTES, 1);
+    draft->fields = calloc(MAX_RELATIONS, sizeof *draft->fields);
+    draft->max_size = MAX_INPUT_BYTES;
+    if (draft->data && draft->fields)
+        return draft;
+    draft_destroy(draft);
+    return NULL;
+}
+
+void draft_destroy(struct draft *draft)
+{
+    if (!draft)
+        return;
+    free(draft->data);
+    free(draft->fields);
+    free(draft);
+}
+
+static void track(struct draft *draft, const struct relation *relation)
+{
+    if (draft->field_count == MAX_RELATIONS)
+        return;
+    struct field *field = &draft->fields[draft->field_count++];
+    *field = (struct field){.relation = *relation, .state = FIELD_TRACKED, .min_width = 1};
+    uint64_t value = 0;
+    if (!relation_fits(relation, draft->size))
+        field->state = FIELD_DROPPED;
+    else if (encoding_is_variable(relation->encoding) &&
+             relation_read(relation, draft_bytes(draft), &value) &&
+             encoding_width_for(relation->encoding, value) < relation->width)
+        field->min_width = relation->width;
+}
+
+void draft_load(struct draft *draft, struct annotated source)
+{
+    draft->size = source.input.size < MAX_INPUT_BYTES ? source.input.size : MAX_INPUT_BYTES;
+    if (draft->size)
+        memmove(draft->data, source.input.data, draft->size);
+    draft->field_count = 0;
+    for (size_t i = 0; i < source.relation_count; i++)
+        track(draft, &source.relations[i]);
+}
+
+void draft_copy(struct draft *draft, const struct draft *original)
+{
+    draft->size = original->size;
+    draft->max_size = original->max_size;
+    draft->field_count = original->field_count;
+    memcpy(draft->data, original->data, original->size);
+    memcpy(draft->fields, original->fields, original->field_count * sizeof *draft->fields);
+}
+
+/* An insertion, with its receiver as it was before anything moved. */
+struct insertion {
+    uint32_t at, size;
+    int receiver;
+    uint32_t start, end; /* the receiver's span */
+    uint32_t pos;        /* its field; past every span when it has none */
+};
+
+static bool holds_pos(uint32_t start, uint32_t end, uint32_t pos)
+{
+    return start <= pos && pos < end;
+}
+
+/* For a span that begins or ends exactly at the insertion. */
+static bool touching_span_grows(const struct relation *r, const struct insertion *in)
+{
+    if (in->receiver == INTO_PUBLISHED)
+        return true;
+    if (in->start < in->end || in->receiver == INTO_INPUT)
+        return r->start <= in->start && in->end <= r->end;
+    /* Both neighbours seem to enclose an empty receiver. The true one holds its field too, or is a checksum
+     * of the header before it. */
+    return holds_pos(r->start, r->end, in->pos) ||
+           (relation_is_checksum(r) && r->start < in->at && in->pos < in->at);
+}
+
+/* For an empty span at the insertion that does not grow: whether it belongs after the new bytes. */
+static bool empty_span_follows(const struct relation *r, const struct insertion *in)
+{
+    if (holds_pos(in->start, in->end, r->pos))
+        return r->pos >= in->at; /* a child of the receiver stays with its own field */
+    return in->start < in->end ? in->at > in->start : r->pos > in->pos;
+}
+
+static void move_span(struct relation *r, const struct insertion *in, bool is_receiver)
+{
+    if (in->at > r->end)
+        return;
+    if (in->at >= r->start &&
+        ((r->start < in->at && in->at < r->end) || is_receiver || touching_span_grows(r, in))) {
+        r->end += in->size;
+    } else if (in->at < r->end || (r->start == r->end && empty_span_follows(r, in))) {
+        r->start += in->size;
+        r->end += in->size;
+    }
+}
+
+/* Call after the field and the span have moved: the record must still hold both. */
+static void move_record(struct relation *r, const struct insertion *in)
+{
+    if (in->at > r->record_end)
+        return;
+    bool holds_receiver = holds_pos(r->record_start, r->record_end, in->pos) &&
+                          r->record_start <= in->start && in->end <= r->record_end;
+    if (in->at < r->record_end || holds_receiver || r->end > r->record_end)
+        r->record_end += in->size;
+    if (in->at <= r->record_start && !holds_receiver && r->start >= r->record_start + in->size)
+        r->record_start += in->size;
+}
+
+static bool describe_insertion(const struct draft *draft, size_t at, size_t size, int receiver,
+                               struct insertion *in)
+{
+    if (at > draft->size || draft->size > draft->max_size || size > draft->max_size - draft->size)
+        return false;
+    *in = (struct insertion){(uint32_t)at, (uint32_t)size, receiver, 0, (uint32_t)draft->size, UINT32_MAX};
+    if (receiver < 0)
+        return true;
+    if ((size_t)receiver >= draft->field_count || draft->fields[receiver].state == FIELD_DROPPED)
+        return false;
+    const struct relation *r = &draft->fields[receiver].relation;
+    in->start = r->start;
+    in->end = r->end;
+    in->pos = r->pos;
+    return r->start <= at && at <= r->end;
+}
+
+uint8_t *draft_insert(struct draft *draft, size_t at, size_t size, int receiver)
+{
+    struct insertion in;
+    if (!describe_insertion(draft, at, size, receiver, &in))
+        return NULL;
+    for (size_t i = 0; size && i < draft->field_count; i++) {
+        struct field *field = &draft->fields[i];
+        struct relation *r = &field->relation;
+        if (field->state == FIELD_DROPPED)
+            continue;
+        move_span(r, &in, (int)i == receiver);
+        if (at <= r->pos)
+            r->pos += in.size;
+        else if (at < r->pos + r->width)
+            field->state = FIELD_DROPPED;
+        if (r->record_end)
+            move_record(r, &in);
+    }
+    memmove(draft->data + at + size, draft->data + at, draft->size - at);
+    draft->size += size;
+    return draft->data + at;
+}
+
+static uint32_t after_removal(uint32_t position, uint32_t at, uint32_t size)
+{
+    if (position <= at)
+        return position;
+    return position - at < size ? at : position - size;
+}
+
+static void remove_bytes(struct draft *draft, uint32_t at, uint32_t size)
+{
+    for (size_t i = 0; i < draft->field_count; i++) {
+        struct field *field = &draft->fields[i];
+        struct relation *r = &field->relation;
+        if (at < r->pos + r->width && r->pos < at + size)
+            field->state = FIELD_DROPPED;
+        r->pos = after_removal(r->pos, at, size);
+        r->start = after_removal(r->start, at, size);
+        r->end = after_removal(r->end, at, size);
+        r->record_start = after_removal(r->record_start, at, size);
+        r->record_end = after_removal(r->record_end, at, size);
+    }
+    memmove(draft->data + at, draft->data + at + size, draft->size - at - size);
+    draft->size -= size;
+}
+
+bool draft_remove(struct draft *draft, size_t at, size_t size)
+{
+    if (at > draft->size || size > draft->size - at)
+        return false;
+    if (size)
+        remove_bytes(draft, (uint32_t)at, (uint32_t)size);
+    return true;
+}
+
+bool draft_graft(struct draft *draft, size_t at, int receiver, struct annotated source, size_t start,
+                 size_t end)
+{
+    if (start > end || end > source.input.size)
+        return false;
+    uint8_t *gap = draft_insert(draft, at, end - start, receiver);
+    if (!gap || start == end)
+        return gap != NULL;
+    memcpy(gap, source.input.data + start, end - start);
+    uint32_t shift = (uint32_t)at - (uint32_t)start; /* wraps round for a move down */
+    for (size_t i = 0; i < source.relation_count; i++) {
+        struct relation r = source.relations[i];
+        if (r.pos < start || (size_t)r.pos + r.width > end || r.start < start || r.end > end)
+            continue;
+        bool keeps_record = relation_has_record(&r) && r.record_start >= start && r.record_end <= end;
+        r.pos += shift;
+        r.start += shift;
+        r.end += shift;
+        r.record_start = keeps_record ? r.record_start + shift : 0;
+        r.record_end = keeps_record ? r.record_end + shift : 0;
+        track(draft, &r);
+    }
+    return true;
+}
+
+int draft_enclosing(const struct draft *draft, size_t start, size_t end, int except)
+{
+    int best = INTO_INPUT;
+    uint32_t best_size = UINT32_MAX;
+    for (size_t i = 0; i < draft->field_count; i++) {
+        const struct relation *r = &draft->fields[i].relation;
+        if (r->start > start || r->end < end || r->end - r->start >= best_size || (int)i == except ||
+            draft->fields[i].state == FIELD_DROPPED || relation_is_checksum(r))
+            continue;
+        best = (int)i;
+        best_size = r->end - r->start;
+    }
+    return best;
+}
+
+void draft_force(struct draft *draft, size_t index, uint64_t value)
+{
+    if (index >= draft->field_count || draft->fields[index].state == FIELD_DROPPED)
+        return;
+    draft->fields[index].state = FIELD_FORCED;
+    draft->fields[index].forced_value = value;
+}
+
+size_t draft_relations(const struct draft *draft, struct relation *relations)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < draft->field_count; i++)
+        if (draft->fields[i].state == FIELD_TRACKED)
+            relations[count++] = draft->fields[i].relation;
+    return count;
+}

@@ -1,0 +1,7 @@
+/* paper: the search as published (Green, Le Goues and Brown, "FrameShift", ICSE 2026), kept as a baseline. */
+#pragma once
+
+#include "analyzer/search/lab.h"
+
+/* Adds to the lab's findings, going on from `*progress` (0 at first), and leaves there how far it got. */
+void paper_search(struct lab *lab, uint32_t *progress);

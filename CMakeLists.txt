@@ -4,6 +4,7 @@ project(shiftwork VERSION 0.1.0 DESCRIPTION "Distributed fuzzing orchestrator fo
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(SHIFTWORK_WERROR "Treat compiler warnings in the product as errors" OFF)
 option(SHIFTWORK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SHIFTWORK_FUZZ "Build the targets of tests/fuzz/ with libFuzzer; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -22,6 +23,9 @@ include_directories(${PROJECT_SOURCE_DIR})
 if(SHIFTWORK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(SHIFTWORK_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

@@ -122,19 +122,15 @@ static bool is_abbreviated(const char *word, const struct option_spec *spec)
 static bool take_flag(struct options *options, int code, const char *word, struct err *err)
 {
     struct slot *slot = slot_of_code(options, code == ':' ? optopt : code);
-    if (!slot || is_abbreviated(word, slot->spec))
+    bool lacks_a_dash = slot_named(options, word + 1); /* "-output" would read as -o with the value "utput" */
+    if (!slot || lacks_a_dash || is_abbreviated(word, slot->spec))
         return unknown_flag(options, word, err);
     const struct option_spec *spec = slot->spec;
     if (code == ':' || (optarg && strcmp(optarg, "--") == 0)) {
         err_set(err, "%s needs a value", word);
         return err_fix(err, "write %s %s", word, spec->argument);
     }
-    if (fill(slot, FROM_FLAG, optarg ? optarg : "true", err))
-        return true;
-    /* "-time 5" reads as -t with the value "ime". */
-    if (word[1] != '-' && slot_named(options, word + 1))
-        return unknown_flag(options, word, err);
-    return err_wrap(err, "--%s", spec->name);
+    return fill(slot, FROM_FLAG, optarg ? optarg : "true", err) || err_wrap(err, "--%s", spec->name);
 }
 
 static void describe_flags(const struct options *options, struct option *longs, char *letters)

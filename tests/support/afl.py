@@ -3,12 +3,13 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from support.project import CACHE, TARGET_SOURCES, locked
+from support.project import BUILD, CACHE, ROOT, TARGET_SOURCES, is_sanitized, locked
 
 # Lets afl-fuzz share a machine that nobody has tuned for it.
 AFL_ENV = {
@@ -49,7 +50,7 @@ class Afl:
         if b"LLVMFuzzerTestOneInput" in text and not re.search(rb"\bmain\(", text):
             flags = ("-fsanitize=fuzzer", *flags)
         headers = [header.read_bytes() for header in sorted(path.parent.glob("*.h"))]
-        key = hashlib.sha256(repr((self, text, headers, flags, env)).encode()).hexdigest()[:16]
+        key = hashlib.sha256(repr((self.version, text, headers, flags, env)).encode()).hexdigest()[:16]
         target = CACHE / "small-targets" / f"{self.version}-{key}" / path.stem
         with locked(target.parent):
             if not target.exists():
@@ -64,6 +65,29 @@ def _version_key(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)]
 
 
+def _with_asan(afl: Afl) -> Afl:
+    """A copy whose afl-fuzz starts with ASan's runtime, which a sanitized mutator needs to see the heap.
+
+    LD_PRELOAD would do that too, but the targets would inherit it.
+    """
+    folder = BUILD / "sanitized-afl" / afl.version
+    with locked(folder):
+        if not (folder / "afl-fuzz").exists():
+            defaults, program = folder / "asan_defaults.so", folder / "afl-fuzz.partial"
+            source = ROOT / "tests/support/asan_defaults.c"
+            subprocess.run(["gcc", "-shared", "-fPIC", "-o", defaults, source], check=True)
+            runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
+            shutil.copy(afl.fuzz, program)
+            for library in os.path.realpath(runtime), str(defaults):  # each goes before those already there
+                subprocess.run(["patchelf", "--add-needed", library, program], check=True)
+            for tool in afl.bin.glob("afl-*"):
+                if tool != afl.fuzz:
+                    (folder / tool.name).unlink(missing_ok=True)
+                    (folder / tool.name).symlink_to(tool)
+            program.rename(folder / "afl-fuzz")
+    return Afl(afl.version, folder)
+
+
 def _afl_in(folder: Path) -> Afl:
     usage = subprocess.run([str(folder / "afl-fuzz"), "-h"], capture_output=True, text=True, errors="replace")
     found = re.search(r"afl-fuzz\+\+(\d+\.\d+\w*)", usage.stdout + usage.stderr)
@@ -74,7 +98,10 @@ def _afl_in(folder: Path) -> Afl:
 
 @cache
 def afl_versions() -> list[Afl]:
-    """Oldest first: those in TEST_AFL_BINS (folders, as in PATH), else the system's and those unpacked."""
+    """Oldest first: those in TEST_AFL_BINS (folders, as in PATH), else the system's and those unpacked.
+
+    A sanitized build is tested with the newest alone.
+    """
     if named := os.environ.get("TEST_AFL_BINS"):
         folders = [Path(folder) for folder in named.split(":")]
     else:
@@ -84,7 +111,8 @@ def afl_versions() -> list[Afl]:
     if not folders:
         raise RuntimeError("AFL++ is not installed: tests/run installs it")
     by_version = {afl.version: afl for afl in map(_afl_in, folders)}
-    return [by_version[version] for version in sorted(by_version, key=_version_key)]
+    found = [by_version[version] for version in sorted(by_version, key=_version_key)]
+    return [_with_asan(found[-1])] if is_sanitized() else found
 
 
 def newest_afl() -> Afl:

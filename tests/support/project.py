@@ -15,7 +15,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shif
 
 
 def is_sanitized() -> bool:
-    return "SHIFTWORK_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+    settings = BUILD / "CMakeCache.txt"
+    return settings.exists() and "SHIFTWORK_SANITIZE:BOOL=ON" in settings.read_text()
 
 
 @contextmanager

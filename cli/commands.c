@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 /* One machine. */
+extern const struct command analyze_command;
 
 /* A fleet. */
 
@@ -8,6 +9,7 @@
 
 const struct command *const commands[] = {
     /* One machine. */
+    &analyze_command,
 
     /* A fleet. */
 

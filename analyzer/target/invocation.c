@@ -7,21 +7,21 @@
 #include "common/memory.h"
 
 #define ABORT_ON_ERROR "abort_on_error=1:symbolize=0"
-#define LEAVE_SIGNALS "handle_segv=0:handle_sigbus=0:handle_abort=0:handle_sigfpe=0:handle_sigill=0"
+#define HANDLE_SIGNALS(on)                                                                                   \
+    ":handle_segv=" on ":handle_sigbus=" on ":handle_abort=" on ":handle_sigfpe=" on ":handle_sigill=" on
 
 /* The user's own options go between these and `forced`, since the last mention of an option counts. */
 static const struct {
     const char *name, *defaults;
 } sanitizers[] = {
-    {"ASAN_OPTIONS",
-     "allocator_may_return_null=1:detect_leaks=0:detect_odr_violation=0:malloc_context_size=0"},
+    {"ASAN_OPTIONS", "allocator_may_return_null=1:detect_leaks=0:detect_odr_violation=0"},
     {"UBSAN_OPTIONS", "allocator_may_return_null=1:halt_on_error=1"},
     {"MSAN_OPTIONS", "allocator_may_return_null=1:exit_code=86"},
     {"LSAN_OPTIONS", "exitcode=23"},
 };
 static const char *const forced[] = {
-    [TO_SERVE] = ABORT_ON_ERROR ":" LEAVE_SIGNALS,
-    [TO_REPLAY] = ABORT_ON_ERROR ":" LEAVE_SIGNALS ":print_stacktrace=1:log_path=stderr:color=never",
+    [TO_SERVE] = ABORT_ON_ERROR HANDLE_SIGNALS("0") ":malloc_context_size=0",
+    [TO_REPLAY] = ABORT_ON_ERROR HANDLE_SIGNALS("1") ":print_stacktrace=1:log_path=stderr:color=never",
 };
 
 static const char *const withheld[] = {

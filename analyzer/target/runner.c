@@ -12,6 +12,7 @@
 #include "analyzer/target/patience.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "proto/rng.h"
 
 enum { MSAN_EXIT = 86, LSAN_EXIT = 23, NO_EXIT = -1 };
 enum { TIDY_EVERY_US = 250 * 1000 }; /* of the target's own time, which is when it can litter */
@@ -28,6 +29,7 @@ struct runner {
     bool subject_warms; /* it leaves a child alive, so it can take a fresh one's first run */
     int crash_exit;     /* the user's AFL_CRASH_EXITCODE */
     uint64_t tidy_due_us;
+    uint64_t first_fingerprint;
     size_t map_size; /* its edges alone */
     uint32_t *edges;
     uint8_t *hits;
@@ -197,6 +199,16 @@ static bool run_recovering(struct runner *runner, struct bytes input, struct tra
     return err_fix(err, "check that the target does not signal its parent or run out of memory");
 }
 
+static void note_variety(struct runner *runner, const struct trace *trace)
+{
+    uint64_t fingerprint = 1;
+    for (size_t i = 0; i < trace->edge_count; i++)
+        fingerprint = rng_mix(fingerprint + ((uint64_t)trace->edges[i] << 8 | trace->hits[i]));
+    if (!runner->first_fingerprint)
+        runner->first_fingerprint = fingerprint;
+    runner->stats.varies = fingerprint != runner->first_fingerprint;
+}
+
 bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)
 {
     if (runner->cancel && atomic_load_explicit(runner->cancel, memory_order_relaxed))
@@ -213,6 +225,8 @@ bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, 
         *err = cause;
         return false;
     }
+    if (!runner->stats.varies)
+        note_variety(runner, trace);
     runner->stats.crashes += trace->outcome == OUTCOME_CRASH;
     runner->stats.hangs += trace->outcome == OUTCOME_HANG;
     return true;

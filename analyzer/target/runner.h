@@ -14,6 +14,7 @@ struct runner_stats {
     int last_status;    /* of the last run, as from waitpid() */
     uint64_t last_limit_us;
     bool persistent; /* a child has been seen to outlive a run */
+    bool varies;     /* two traces have differed: the target does look at its input */
     struct handshake handshake;
 };
 

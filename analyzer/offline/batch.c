@@ -1,0 +1,119 @@
+#include "analyzer/offline/batch.h"
+
+#include <stdlib.h>
+
+#include "analyzer/offline/relatives.h"
+#include "analyzer/target/diagnosis.h"
+#include "common/log.h"
+
+struct batch {
+    const struct batch_plan *plan;
+    struct batch_totals *totals;
+    struct search *search;
+    struct relatives *relatives;
+    struct err problem; /* held back, as it is the command's one error if no input works */
+    bool wants_more;
+};
+
+static void release_problem(struct batch *batch)
+{
+    if (batch->problem.message[0])
+        log_err(LOG_LEVEL_WARNING, &batch->problem);
+    batch->problem.message[0] = '\0';
+}
+
+/* Where to describe the next unusable file. */
+static struct err *next_problem(struct batch *batch)
+{
+    release_problem(batch);
+    batch->totals->unusable++;
+    return &batch->problem;
+}
+
+static void count(struct batch *batch, const struct finding *finding)
+{
+    const struct result *result = finding->result;
+    const struct runner_stats *stats = runner_stats(batch->plan->runner);
+    struct batch_totals *totals = batch->totals;
+    totals->executions += result->executions;
+    totals->microseconds += result->microseconds;
+    if (result->outcome == OUTCOME_CRASH) {
+        diagnose_crash(batch->plan->program, finding->name, finding->input, stats->last_status,
+                       next_problem(batch));
+    } else if (result->outcome == OUTCOME_HANG) {
+        diagnose_hang(batch->plan->program, finding->name, stats->last_limit_us, next_problem(batch));
+    } else {
+        totals->analyzed++;
+        totals->with_relations += result->relation_count > 0;
+        totals->incomplete += !result->complete;
+        totals->relations += result->relation_count;
+        for (size_t i = 0; i < result->relation_count; i++)
+            totals->checksums += relation_is_checksum(&result->relations[i]);
+    }
+}
+
+static bool analyze(struct batch *batch, size_t index, struct bytes input, struct err *err)
+{
+    const struct batch_plan *plan = batch->plan;
+    const struct input_file *files = plan->inputs->files;
+    struct result result = {0};
+    struct finding finding = {.name = files[index].path, .input = input, .result = &result};
+    struct search_job job = {
+        .input = input, .budget_ms = plan->budget_ms, .budget_executions = plan->budget_executions};
+    const struct relative *relative =
+        plan->inherit ? relatives_nearest(batch->relatives, input, files[index].parent) : NULL;
+    if (relative) {
+        job.relative = relative->annotated;
+        job.relative_memo = relative->memo;
+        finding.relative = files[relative->index].path;
+    }
+    runner_begin(plan->runner, input);
+    bool searched = search_run(batch->search, &job, &result, err);
+    runner_end(plan->runner);
+    if (!searched)
+        return err_wrap(err, "analyze %s", finding.name);
+    count(batch, &finding);
+    if (plan->inherit && result.outcome == OUTCOME_OK)
+        relatives_add(batch->relatives, index, input, &result);
+    batch->wants_more = plan->report(plan->context, index, &finding);
+    result_clear(&result);
+    return true;
+}
+
+static bool analyze_file(struct batch *batch, size_t index, struct err *err)
+{
+    uint8_t *data;
+    size_t size;
+    struct err unreadable;
+    if (!input_read(batch->plan->inputs->files[index].path, &data, &size, &unreadable)) {
+        *next_problem(batch) = unreadable;
+        return true;
+    }
+    bool ok = analyze(batch, index, (struct bytes){data, size}, err);
+    free(data);
+    return ok;
+}
+
+bool batch_run(const struct batch_plan *plan, struct batch_totals *totals, struct err *err)
+{
+    *totals = (struct batch_totals){0};
+    struct batch batch = {.plan = plan,
+                          .totals = totals,
+                          .search = search_create(runner_executor(plan->runner), plan->search, err),
+                          .relatives = relatives_create(plan->inputs->count),
+                          .wants_more = true};
+    bool ok = batch.search != NULL;
+    for (size_t i = 0; ok && batch.wants_more && i < plan->inputs->count; i++) {
+        ok = analyze_file(&batch, i, err);
+        if (totals->analyzed)
+            release_problem(&batch);
+    }
+    totals->reacts = runner_stats(plan->runner)->varies;
+    if (ok && !totals->analyzed) {
+        *err = batch.problem;
+        ok = false;
+    }
+    relatives_destroy(batch.relatives);
+    search_destroy(batch.search);
+    return ok;
+}

@@ -1,0 +1,218 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/interrupt.h"
+#include "analyzer/offline/batch.h"
+#include "analyzer/search_options.h"
+#include "cli/command.h"
+#include "common/clock.h"
+#include "common/log.h"
+
+enum view { VIEW_AUTO, VIEW_HEX, VIEW_TABLE, VIEW_SUMMARY };
+enum { FEW_INPUTS = 3, BAR_CELLS = 24 };
+
+struct analyze_settings {
+    bool json, no_inherit;
+    enum view view;
+    uint64_t budget_ms, budget_executions;
+    struct search_settings search;
+    struct target_settings target;
+};
+
+static const char *const views[] = {"auto", "hex", "table", "summary", NULL};
+
+static const struct option_spec analyze_options[] = {
+    {.name = "json",
+     .type = OPTION_SWITCH,
+     .offset = offsetof(struct analyze_settings, json),
+     .help = "print one line of JSON per input"},
+    {.name = "view",
+     .type = OPTION_CHOICE,
+     .offset = offsetof(struct analyze_settings, view),
+     .argument = "VIEW",
+     .choices = views,
+     .help = "how much to show of each input"},
+    {.name = "budget",
+     .type = OPTION_NUMBER,
+     .offset = offsetof(struct analyze_settings, budget_ms),
+     .argument = "MS",
+     .fallback = "10000",
+     .max = UINT32_MAX,
+     .help = "most time to spend on one input; 0 is no limit"},
+    {.name = "budget-executions",
+     .type = OPTION_NUMBER,
+     .offset = offsetof(struct analyze_settings, budget_executions),
+     .argument = "N",
+     .help = "most runs to spend on one input"},
+    {.name = "no-inherit",
+     .type = OPTION_SWITCH,
+     .offset = offsetof(struct analyze_settings, no_inherit),
+     .help = "search each input from nothing, not from its nearest relative"},
+    {0},
+};
+
+struct display {
+    const struct analyze_settings *settings;
+    const struct input_list *inputs;
+    struct screen screen;
+    uint64_t began_ms;
+    size_t fields;
+    int write_error;
+};
+
+static void show_progress(const struct display *display, size_t done)
+{
+    size_t total = display->inputs->count;
+    if (total < 2 || done == total)
+        return;
+    char bar[BAR_CELLS + 1] = {0}, line[160];
+    memset(bar, '-', BAR_CELLS);
+    memset(bar, '#', done * BAR_CELLS / total);
+    int used = snprintf(line, sizeof line, "[%s] %zu%%  %zu/%zu inputs, %zu field%s", bar, done * 100 / total,
+                        done, total, display->fields, plural(display->fields));
+    uint64_t elapsed_s = (clock_monotonic_ms() - display->began_ms) / 1000;
+    if (done && elapsed_s >= 2)
+        snprintf(line + used, sizeof line - (size_t)used, ", about %" PRIu64 " s left",
+                 elapsed_s * (total - done) / done + 1);
+    log_set_status_line(line);
+}
+
+static enum view view_for(const struct display *display, size_t index)
+{
+    if (display->settings->view != VIEW_AUTO)
+        return display->settings->view;
+    if (!display->screen.is_terminal)
+        return VIEW_TABLE;
+    return display->inputs->files[index].named || display->inputs->count <= FEW_INPUTS ? VIEW_HEX
+                                                                                       : VIEW_SUMMARY;
+}
+
+static void show_finding(const struct finding *finding, enum view view, const struct screen *screen)
+{
+    finding_print_summary(finding, screen);
+    if (view == VIEW_SUMMARY || !finding->result->relation_count)
+        return;
+    if (view == VIEW_HEX) {
+        fputc('\n', screen->out);
+        finding_print_hex(finding, screen);
+        fputc('\n', screen->out);
+    }
+    finding_print_table(finding, screen);
+    fputc('\n', screen->out);
+}
+
+static bool report(void *context, size_t index, const struct finding *finding)
+{
+    struct display *display = context;
+    log_set_status_line(NULL);
+    if (display->settings->json)
+        finding_print_json(finding, stdout);
+    else
+        show_finding(finding, view_for(display, index), &display->screen);
+    if (fflush(stdout) != 0)
+        display->write_error = errno;
+    display->fields += finding->result->relation_count;
+    show_progress(display, index + 1);
+    return !display->write_error;
+}
+
+static void conclude(const struct batch_totals *totals, const struct program *program, FILE *out)
+{
+    if (totals->analyzed + totals->unusable > 1) {
+        fprintf(out,
+                "%zu input%s analyzed, %zu with fields: %zu field%s in %" PRIu64 " executions and %.1f s.",
+                totals->analyzed, plural(totals->analyzed), totals->with_relations, totals->relations,
+                plural(totals->relations), totals->executions, (double)totals->microseconds / 1e6);
+        if (totals->unusable)
+            fprintf(out, " %zu could not be analyzed.", totals->unusable);
+        fputc('\n', out);
+    }
+    if (totals->incomplete)
+        fprintf(out, "The budget cut the search short on %zu input%s; a larger --budget may find more.\n",
+                totals->incomplete, plural(totals->incomplete));
+    if (totals->relations || totals->incomplete == totals->analyzed)
+        return;
+    fprintf(out, "There is nothing to learn here: no length, offset or checksum field was found in %s.\n",
+            totals->analyzed == 1 ? "this input" : "these inputs");
+    if (!totals->reacts && !program->takes_file && !program->libfuzzer_style)
+        fputs("The target did the same whatever it was given. If it reads a file, put @@ among its "
+              "arguments.\n",
+              out);
+    else
+        fputs("That is usual for text formats, and for inputs that the target rejects early.\n", out);
+}
+
+static bool list_inputs(const struct option_list *operands, struct input_list *inputs, struct err *err)
+{
+    for (size_t i = 0; i < operands->count; i++)
+        if (!inputs_add(inputs, operands->items[i], err))
+            return false;
+    if (inputs->count)
+        return true;
+    err_set(err, "there are no input files in %s", operands->items[0]);
+    return err_fix(err, "name a file that the target accepts, or a folder of such files");
+}
+
+static bool analyze_inputs(const struct analyze_settings *settings, const struct program *program,
+                           const struct input_list *inputs, struct err *err)
+{
+    struct display display = {.settings = settings,
+                              .inputs = inputs,
+                              .screen = screen_of(stdout),
+                              .began_ms = clock_monotonic_ms()};
+    struct batch_plan plan = {.program = program,
+                              .runner = runner_create(program, interrupt_catch(), err),
+                              .inputs = inputs,
+                              .search = settings->search,
+                              .budget_ms = settings->budget_ms,
+                              .budget_executions = settings->budget_executions,
+                              .inherit = !settings->no_inherit && settings->search.method != SEARCH_PAPER,
+                              .report = report,
+                              .context = &display};
+    if (!plan.runner)
+        return false;
+    struct batch_totals totals;
+    show_progress(&display, 0);
+    bool ok = batch_run(&plan, &totals, err);
+    log_set_status_line(NULL);
+    runner_destroy(plan.runner);
+    if (ok && display.write_error) /* a reader that has seen enough is no failure */
+        return display.write_error == EPIPE ||
+               err_errno(err, display.write_error, "write to standard output");
+    if (ok)
+        conclude(&totals, program, settings->json ? stderr : stdout);
+    return ok;
+}
+
+static enum exit_status run_analyze(const void *untyped, const struct arguments *arguments, struct err *err)
+{
+    const struct analyze_settings *settings = untyped;
+    if (!target_settings_check(&settings->target, err))
+        return EXIT_WRONG_CALL;
+    struct program program;
+    struct input_list inputs = {0};
+    bool ok = program_load(&program, arguments->target, &settings->target, err) &&
+              list_inputs(&arguments->operands, &inputs, err) &&
+              analyze_inputs(settings, &program, &inputs, err);
+    if (!ok && err->code == ECANCELED)
+        err_set(err, "interrupted");
+    inputs_free(&inputs);
+    program_free(&program);
+    return ok ? EXIT_DONE : EXIT_FAILED;
+}
+
+const struct command analyze_command = {
+    .name = "analyze",
+    .synopsis = "[OPTION...] FILE|FOLDER... -- TARGET [ARG...]",
+    .summary = "Find the length, offset and checksum fields of some inputs, with no campaign.",
+    .groups = (const struct option_group[]){{analyze_options, 0},
+                                            {search_options, offsetof(struct analyze_settings, search)},
+                                            {target_options, offsetof(struct analyze_settings, target)},
+                                            {0}},
+    .settings_size = sizeof(struct analyze_settings),
+    .operands = REQUIRED,
+    .target = REQUIRED,
+    .run = run_analyze,
+};

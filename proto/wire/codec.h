@@ -25,7 +25,7 @@ struct decoder {
 
 enum decoded {
     DECODED_OK,
-    DECODED_BAD_BODY, /* only the message's session and number are set */
+    DECODED_BAD_BODY, /* the session and number are right; the type is MESSAGE_TYPE_COUNT if it is unknown */
     DECODED_GARBAGE,
 };
 

@@ -1,0 +1,69 @@
+#include "common/link/endpoint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+enum { SCHEME_BYTES = sizeof "tcp://" - 1, MAX_SOCKET_PATH_BYTES = 107, MAX_PORT = 65535 };
+
+static bool refuse(const char *text, struct err *err)
+{
+    err_set(err, "\"%s\" is not an endpoint", text);
+    return err_fix(err, "write it as tcp://HOST:PORT or ipc://PATH");
+}
+
+static bool parse_ipc(const char *text, struct endpoint *endpoint, struct err *err)
+{
+    const char *path = text + SCHEME_BYTES, *slash = strrchr(path, '/');
+    /* A name that begins with @ is in the abstract namespace, where no permission keeps anyone out. */
+    if (!*path || *path == '@' || *path == '*')
+        return refuse(text, err);
+    if (strlen(path) <= MAX_SOCKET_PATH_BYTES || !slash) {
+        endpoint->address = must_format("%s", text);
+        return true;
+    }
+    char *folder = must_copy(path, (size_t)(slash - path));
+    endpoint->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (endpoint->folder >= 0)
+        endpoint->address = must_format("ipc:///proc/self/fd/%d%s", endpoint->folder, slash);
+    else
+        err_errno(err, errno, "open %s", folder);
+    free(folder);
+    return endpoint->folder >= 0;
+}
+
+bool endpoint_parse(const char *text, struct endpoint *endpoint, struct err *err)
+{
+    *endpoint = (struct endpoint){.folder = -1};
+    if (strncmp(text, "ipc://", SCHEME_BYTES) == 0)
+        return parse_ipc(text, endpoint, err);
+    const char *host = strncmp(text, "tcp://", SCHEME_BYTES) == 0 ? text + SCHEME_BYTES : text;
+    const char *colon = strrchr(host, ':');
+    if (!colon || colon == host || strchr(host, '/'))
+        return refuse(text, err);
+    char *end;
+    long port = strtol(colon + 1, &end, 10);
+    if (*end || port < 1 || port > MAX_PORT)
+        return refuse(text, err);
+    endpoint->address = must_format("tcp://%s", host);
+    endpoint->is_tcp = true;
+    endpoint->is_ipv6 = *host == '[';
+    return true;
+}
+
+void endpoint_clear(struct endpoint *endpoint)
+{
+    free(endpoint->address);
+    if (endpoint->folder >= 0)
+        close(endpoint->folder);
+    *endpoint = (struct endpoint){.folder = -1};
+}
+
+char *endpoint_of_state(const char *state_folder)
+{
+    return must_format("ipc://%s%s/coordinator.sock", *state_folder == '/' ? "" : "./", state_folder);
+}

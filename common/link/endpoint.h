@@ -1,0 +1,17 @@
+/* endpoint: turns an address as the user gave it into one that ZeroMQ takes. */
+#pragma once
+
+#include "common/err.h"
+
+struct endpoint {
+    char *address;
+    bool is_tcp, is_ipv6;
+    int folder; /* a socket's path holds 107 bytes, so a longer one goes by way of this descriptor; or -1 */
+};
+
+/* Takes tcp://HOST:PORT, HOST:PORT or ipc://PATH. After true, clear it once its socket is closed. */
+bool endpoint_parse(const char *text, struct endpoint *endpoint, struct err *err);
+void endpoint_clear(struct endpoint *endpoint);
+
+/* Where the coordinator that owns this state folder always listens, with no key. The caller frees it. */
+char *endpoint_of_state(const char *state_folder);

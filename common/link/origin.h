@@ -1,0 +1,11 @@
+/* origin: where a frame came from. */
+#pragma once
+
+#include "proto/digest.h"
+
+struct origin {
+    struct bytes connection; /* opaque; proves nothing */
+    bool has_key;            /* false only on a local socket */
+    struct digest key;       /* public, and proven */
+    const char *address;
+};

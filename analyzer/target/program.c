@@ -146,7 +146,7 @@ static bool inspect(struct program *program, struct err *err)
     int fd = open(program->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return err_errno(err, errno, "cannot read the target %s", program->name);
-    off_t size = lseek(fd, 0, SEEK_END);
+    off_t size = fstat(fd, &program->file) == 0 ? program->file.st_size : 0;
     void *image = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
     int code = size > 0 ? errno : ENOEXEC;
     close(fd);
@@ -214,6 +214,17 @@ bool program_load(struct program *program, char *const *words, const struct targ
         return false;
     copy_arguments(program, words);
     return true;
+}
+
+bool program_is_unchanged(const struct program *program, struct err *err)
+{
+    const struct stat *then = &program->file;
+    struct stat now;
+    if (stat(program->path, &now) == 0 && now.st_ino == then->st_ino && now.st_size == then->st_size &&
+        now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec)
+        return true;
+    err_set(err, "the target %s was removed or built again while in use", program->name);
+    return err_fix(err, "start again, to use the new build");
 }
 
 void program_free(struct program *program)

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "common/options.h"
 
 /* As typed; NULL when not given. */
@@ -26,6 +28,7 @@ struct program {
     bool persistent, deferred;
     bool libfuzzer_style; /* AFL++'s driver calls it: by itself it reads only files named as arguments */
     bool sanitized;
+    struct stat file; /* as it was when loaded */
 };
 
 /* False, with the reason, if -t or -m is malformed. */
@@ -34,5 +37,7 @@ bool target_settings_check(const struct target_settings *settings, struct err *e
 bool program_load(struct program *program, char *const *words, const struct target_settings *settings,
                   struct err *err);
 void program_free(struct program *program);
+/* False, with the reason, once the executable has been removed or built again. */
+bool program_is_unchanged(const struct program *program, struct err *err);
 /* `path` as seen from the current folder, following no link. The caller frees it. */
 char *absolute_path(const char *path);

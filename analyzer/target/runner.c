@@ -25,7 +25,7 @@ struct runner {
     struct patience patience;
     struct runner_stats stats;
     struct bytes subject; /* the input of runner_begin() */
-    bool has_subject;
+    bool has_subject, patient;
     bool subject_warms; /* it leaves a child alive, so it can take a fresh one's first run */
     int crash_exit;     /* the user's AFL_CRASH_EXITCODE */
     uint64_t tidy_due_us;
@@ -37,6 +37,8 @@ struct runner {
 
 static bool start_server(struct runner *runner, struct err *err)
 {
+    if (!program_is_unchanged(runner->program, err))
+        return false;
     enum greeting greeting;
     runner->server = forkserver_start(runner->program, runner->scratch, runner->cancel, &greeting, err);
     if (!runner->server) {
@@ -67,7 +69,8 @@ static bool restart_server(struct runner *runner, struct err *err)
     if (edges_in_map(runner) == runner->map_size)
         return true;
     stop_server(runner);
-    err_set(err, "the target %s was replaced by another build while in use", runner->program->name);
+    err_set(err, "the coverage map of %s changed its size: a library of it was replaced",
+            runner->program->name);
     return err_fix(err, "start again, to use the new build");
 }
 
@@ -134,7 +137,8 @@ static bool run_once(struct runner *runner, struct bytes input, struct trace *tr
 {
     struct runner_stats *stats = &runner->stats;
     bool is_subject = runner->has_subject && bytes_equal(input, runner->subject);
-    stats->last_limit_us = (is_subject ? patience_for_input : patience_for_probe)(&runner->patience);
+    stats->last_limit_us =
+        (is_subject || runner->patient ? patience_for_input : patience_for_probe)(&runner->patience);
     stats->executions++;
     struct execution execution;
     if (!forkserver_run(runner->server, input, stats->last_limit_us, &execution, err))
@@ -195,7 +199,8 @@ static bool run_recovering(struct runner *runner, struct bytes input, struct tra
         *trace = (struct trace){.outcome = OUTCOME_CRASH, .edges = runner->edges, .hits = runner->hits};
         return true;
     }
-    err_add_context(err, "twice on the same input");
+    err_set(err, "the fork server of %s dies whenever it is given this input", runner->program->name);
+    err->code = RUNNER_KILLED_BY_INPUT;
     return err_fix(err, "check that the target does not signal its parent or run out of memory");
 }
 
@@ -230,6 +235,14 @@ bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, 
     runner->stats.crashes += trace->outcome == OUTCOME_CRASH;
     runner->stats.hangs += trace->outcome == OUTCOME_HANG;
     return true;
+}
+
+bool runner_run_patiently(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)
+{
+    runner->patient = true;
+    bool ran = runner_run(runner, input, trace, err);
+    runner->patient = false;
+    return ran;
 }
 
 static bool run_for_search(void *runner, struct bytes input, struct trace *trace, struct err *err)

@@ -2,11 +2,16 @@
  * hides a fresh child's first run and replaces a dead server. One thread at a time. */
 #pragma once
 
+#include <errno.h>
+
 #include "analyzer/search/executor.h"
 #include "analyzer/target/handshake.h"
 #include "analyzer/target/program.h"
 
 struct runner;
+
+/* The err->code of a run that failed because the input itself takes the fork server down. */
+enum { RUNNER_KILLED_BY_INPUT = EOWNERDEAD };
 
 struct runner_stats {
     uint64_t executions, crashes, hangs, restarts;
@@ -29,6 +34,8 @@ void runner_begin(struct runner *runner, struct bytes input);
 void runner_end(struct runner *runner);
 /* As executor.run. Input past MAX_INPUT_BYTES is cut off. */
 bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, struct err *err);
+/* The same, but a probe too is given the full timeout. */
+bool runner_run_patiently(struct runner *runner, struct bytes input, struct trace *trace, struct err *err);
 /* Valid while the runner is. */
 struct executor runner_executor(struct runner *runner);
 const struct runner_stats *runner_stats(const struct runner *runner);

@@ -1,0 +1,19 @@
+/* node: the analyzer daemon. It joins the core to the coordinator's link, the job slots and the clock. */
+#pragma once
+
+#include "analyzer/search/search.h"
+#include "analyzer/target/program.h"
+#include "common/link/link.h"
+
+struct node_config {
+    struct link_settings link;
+    const struct program *program;
+    const struct program *sanitizer_build; /* or NULL */
+    struct digest build;
+    uint64_t id;
+    unsigned slots;
+    struct search_settings search;
+};
+
+/* Serves until SIGINT or SIGTERM. Fails if the target cannot be started, or is replaced by another build. */
+bool node_run(const struct node_config *config, struct err *err);

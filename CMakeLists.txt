@@ -64,6 +64,16 @@ add_executable(shiftwork cli/main.c)
 target_link_libraries(shiftwork PRIVATE cli)
 shiftwork_strict(shiftwork)
 
+# The mutator takes only what it uses from the archives, and may use neither ZeroMQ nor libuv.
+file(GLOB mutator_sources CONFIGURE_DEPENDS worker/mutator/*.c)
+add_library(mutator STATIC ${mutator_sources})
+target_link_libraries(mutator PUBLIC worker)
+shiftwork_strict(mutator)
+add_library(shiftwork-mutator MODULE worker/mutator/hooks.c)
+target_link_libraries(shiftwork-mutator PRIVATE mutator)
+target_link_options(shiftwork-mutator PRIVATE LINKER:--as-needed
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/worker/mutator/exports.map)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,69 @@
+#include "tests/support/unit.h"
+#include "worker/mutator/yield.h"
+
+enum { FUZZER_PICK = 1000, NEVER = 1 << 30 };
+
+struct world {
+    struct yield yield;
+    struct rng rng;
+};
+
+/* Only `paying` ever finds anything. Returns our percentage of the last pick's executions. */
+static unsigned run_picks(struct world *world, enum operator_id paying, uint32_t our_odds,
+                          uint32_t fuzzer_odds)
+{
+    uint32_t count = 0;
+    for (int pick = 0; pick < 400; pick++) {
+        count = yield_plan(&world->yield);
+        for (uint32_t i = 0; i < count; i++) {
+            enum operator_id id = world->yield.mix[rng_below(&world->rng, MIX_SLOTS)];
+            yield_count_mutant(&world->yield, 1U << id);
+            if (id == paying && rng_one_in(&world->rng, our_odds))
+                yield_count_find(&world->yield, 1U << id, true);
+        }
+        yield_count_fuzzer_pick(&world->yield, FUZZER_PICK);
+        if (rng_below(&world->rng, fuzzer_odds) < FUZZER_PICK)
+            yield_count_find(&world->yield, 0, true);
+    }
+    return 100 * count / (count + FUZZER_PICK);
+}
+
+static unsigned slots_of(const struct yield *yield, enum operator_id id)
+{
+    unsigned slots = 0;
+    for (size_t i = 0; i < MIX_SLOTS; i++)
+        slots += yield->mix[i] == id;
+    return slots;
+}
+
+static void our_share_follows_our_yield_down_and_up_again(void **unused)
+{
+    (void)unused;
+    struct world world = {.rng = {1}};
+    yield_init(&world.yield);
+    assert_in_range(run_picks(&world, OP_OVERWRITE, NEVER, 2000), 0, 5);
+    assert_true(yield_plan(&world.yield) > 0);
+    assert_in_range(run_picks(&world, OP_OVERWRITE, 200, 20000), 75, 90);
+}
+
+static void the_mix_follows_each_operators_yield(void **unused)
+{
+    (void)unused;
+    struct world world = {.rng = {1}};
+    yield_init(&world.yield);
+    unsigned drops = slots_of(&world.yield, OP_DROP), grafts = slots_of(&world.yield, OP_GRAFT);
+    run_picks(&world, OP_DROP, 50, 20000);
+    assert_true(slots_of(&world.yield, OP_DROP) > 4 * drops);
+    assert_true(slots_of(&world.yield, OP_GRAFT) < grafts);
+    for (enum operator_id id = 0; id < OPERATOR_COUNT; id++)
+        assert_true(slots_of(&world.yield, id) > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(our_share_follows_our_yield_down_and_up_again),
+        cmocka_unit_test(the_mix_follows_each_operators_yield),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

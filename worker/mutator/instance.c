@@ -1,0 +1,127 @@
+#include "worker/mutator/instance.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "worker/local/layout.h"
+#include "worker/mutator/load.h"
+
+/* afl-fuzz's flags that take a value, in any version. */
+static const char FLAGS_WITH_VALUE[] = "abBceEfFgGHiIKlLmMopPsStTVwx";
+
+static void set_size(size_t *size, const char *text)
+{
+    unsigned long value = text ? strtoul(text, NULL, 10) : 0;
+    if (value > 0 && value <= MAX_INPUT_BYTES)
+        *size = value;
+}
+
+static void take_flag(struct instance *instance, char flag, const char *value)
+{
+    if (flag == 'g')
+        set_size(&instance->min_size, value);
+    else if (flag == 'G')
+        set_size(&instance->max_size, value);
+    else if (flag == 'x' && instance->dictionary_count < MAX_DICTIONARIES)
+        snprintf(instance->dictionaries[instance->dictionary_count++], PATH_MAX, "%s", value);
+}
+
+static const char *take_word(struct bytes *rest)
+{
+    const uint8_t *end = rest->size ? memchr(rest->data, '\0', rest->size) : NULL;
+    if (!end)
+        return NULL;
+    const char *word = (const char *)rest->data;
+    *rest = bytes_slice(*rest, (size_t)(end - rest->data) + 1, rest->size);
+    return word;
+}
+
+/* Not getopt(), whose state belongs to afl-fuzz. */
+void instance_read_flags(struct instance *instance, struct bytes command_line)
+{
+    const char *word;
+    while ((word = take_word(&command_line)) && strcmp(word, "--") != 0) {
+        const char *flag = word[0] == '-' && word[1] != '-' ? strpbrk(word, FLAGS_WITH_VALUE) : NULL;
+        if (!flag)
+            continue;
+        const char *value = flag[1] ? flag + 1 : take_word(&command_line);
+        if (value)
+            take_flag(instance, *flag, value);
+    }
+}
+
+static void read_own_flags(struct instance *instance)
+{
+    uint8_t *buffer = malloc(MAX_INPUT_BYTES);
+    if (buffer)
+        instance_read_flags(instance, load_path("/proc/self/cmdline", buffer, MAX_INPUT_BYTES));
+    free(buffer);
+}
+
+static bool file_contains(const char *path, const char *text)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct stat status;
+    size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    void *content = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (content == MAP_FAILED)
+        return false;
+    bool found = memmem(content, size, text, strlen(text)) != NULL;
+    munmap(content, size);
+    return found;
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+/* An afl-fuzz that has FrameShift has the name of its switch. It may have been started through the dynamic
+ * loader, in which case /proc/self/exe is the loader and argv[0] is the program. */
+static bool has_builtin_frameshift_on(void)
+{
+    static const char SWITCH[] = "AFL_FRAMESHIFT_DISABLE";
+    if (is_set(SWITCH) || is_set("AFL_CUSTOM_MUTATOR_ONLY"))
+        return false;
+    return file_contains("/proc/self/exe", SWITCH) || file_contains(program_invocation_name, SWITCH);
+}
+
+/* By name and not through "..": the instance's folder may be a link to another disk. */
+static bool name_folders(struct instance *instance, const char *folder)
+{
+    size_t end = strlen(folder);
+    while (end > 0 && folder[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start > 0 && folder[start - 1] != '/')
+        start--;
+    return start < end &&
+           snprintf(instance->name, NOTE_NAME_BYTES, "%.*s", (int)(end - start), folder + start) <
+               NOTE_NAME_BYTES &&
+           snprintf(instance->local_folder, PATH_MAX, "%.*s" LOCAL_FOLDER, (int)start, folder) < PATH_MAX;
+}
+
+bool instance_discover(struct instance *instance)
+{
+    *instance = (struct instance){.min_size = 1, .max_size = MAX_INPUT_BYTES};
+    const char *folder = getenv("__AFL_OUT_DIR");
+    if (!folder)
+        folder = getenv("AFL_CUSTOM_INFO_OUT");
+    if (!folder || !name_folders(instance, folder))
+        return false;
+    read_own_flags(instance);
+    set_size(&instance->min_size, getenv("AFL_INPUT_LEN_MIN"));
+    set_size(&instance->max_size, getenv("AFL_INPUT_LEN_MAX"));
+    instance->builtin_frameshift = has_builtin_frameshift_on();
+    return true;
+}

@@ -1,0 +1,22 @@
+/* instance: what the mutator knows of the afl-fuzz that loaded it, learned without looking inside it. */
+#pragma once
+
+#include <limits.h>
+
+#include "worker/local/note.h"
+
+enum { MAX_DICTIONARIES = 4 }; /* as many -x as afl-fuzz takes */
+
+struct instance {
+    char name[NOTE_NAME_BYTES];  /* of its folder in OUT */
+    char local_folder[PATH_MAX]; /* OUT/.shiftwork */
+    size_t min_size, max_size;   /* of an input: -g and -G */
+    char dictionaries[MAX_DICTIONARIES][PATH_MAX];
+    size_t dictionary_count;
+    bool builtin_frameshift; /* it is on, and overwrites our mutants */
+};
+
+/* Reads the environment and /proc/self. False when this process has no instance folder. */
+bool instance_discover(struct instance *instance);
+/* Takes -x, -g and -G from afl-fuzz's command line, whose words each end with a NUL. */
+void instance_read_flags(struct instance *instance, struct bytes command_line);

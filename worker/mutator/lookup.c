@@ -1,0 +1,136 @@
+#include "worker/mutator/lookup.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "proto/carry.h"
+#include "worker/mutator/entries.h"
+#include "worker/mutator/load.h"
+
+enum { WANT_INTERVAL_MS = 1000 }; /* per entry */
+
+struct lookup {
+    struct local_reader *reader;
+    struct entries *entries;
+    char name[NOTE_NAME_BYTES]; /* of the picked entry */
+    int untrimmed_fd; /* trimming replaces the file, so a descriptor keeps the old bytes without reading them
+                       */
+    struct relation relations[MAX_RELATIONS];
+    size_t relation_count;
+    /* Working space. */
+    struct relation relative_relations[MAX_RELATIONS], carried[MAX_RELATIONS];
+    struct alignment alignment;
+    uint8_t file[MAX_INPUT_BYTES];
+};
+
+struct lookup *lookup_create(struct local_reader *reader)
+{
+    struct lookup *lookup = calloc(1, sizeof *lookup);
+    if (!lookup)
+        return NULL;
+    lookup->reader = reader;
+    lookup->untrimmed_fd = -1;
+    lookup->entries = entries_create();
+    if (lookup->entries)
+        return lookup;
+    free(lookup);
+    return NULL;
+}
+
+static void forget_untrimmed(struct lookup *lookup)
+{
+    if (lookup->untrimmed_fd >= 0)
+        close(lookup->untrimmed_fd);
+    lookup->untrimmed_fd = -1;
+}
+
+void lookup_destroy(struct lookup *lookup)
+{
+    if (!lookup)
+        return;
+    forget_untrimmed(lookup);
+    entries_destroy(lookup->entries);
+    free(lookup);
+}
+
+bool lookup_add_entry(struct lookup *lookup, const char *path, const char *parent_path,
+                      const struct draft *mutant)
+{
+    struct entry *entry = entries_find(lookup->entries, path);
+    if (parent_path)
+        entries_set_parent(lookup->entries, entry, parent_path);
+    if (!mutant || !bytes_equal(load_path(path, lookup->file, MAX_INPUT_BYTES), draft_bytes(mutant)))
+        return false;
+    struct digest content = digest_of(draft_bytes(mutant));
+    entries_set_guess(lookup->entries, entry, &content, lookup->carried,
+                      draft_relations(mutant, lookup->carried));
+    return true;
+}
+
+void lookup_begin_pick(struct lookup *lookup, const char *path)
+{
+    forget_untrimmed(lookup);
+    snprintf(lookup->name, sizeof lookup->name, "%s", entry_name(path));
+    if (!entries_find(lookup->entries, path)->picked)
+        lookup->untrimmed_fd = load_open(path);
+}
+
+/* Takes the relations that `relative` can give, if they are more than we have. `entry` is the relative's. */
+static void carry_from(struct lookup *lookup, struct bytes relative, const struct entry *entry,
+                       struct lookup_answer *answer)
+{
+    if (relative.size == 0 || bytes_equal(relative, answer->subject.input))
+        return;
+    struct digest digest = digest_of(relative);
+    struct annotated known = {relative, lookup->relative_relations, 0};
+    bool has_result = local_reader_result(lookup->reader, &digest, relative.size, lookup->relative_relations,
+                                          &known.relation_count);
+    if (!has_result)
+        known.relation_count = entry_guess(entry, &digest, lookup->relative_relations);
+    if (known.relation_count <= lookup->relation_count)
+        return;
+    size_t count = carry_relations(known, answer->subject.input, &lookup->alignment, lookup->carried);
+    if (count <= lookup->relation_count)
+        return;
+    memcpy(lookup->relations, lookup->carried, count * sizeof *lookup->carried);
+    lookup->relation_count = count;
+    if (has_result)
+        answer->want.relative = digest;
+}
+
+static void guess_relations(struct lookup *lookup, struct entry *entry, struct lookup_answer *answer)
+{
+    lookup->relation_count = entry_guess(entry, &answer->want.input, lookup->relations);
+    carry_from(lookup, load_fd(lookup->untrimmed_fd, lookup->file, MAX_INPUT_BYTES), entry, answer);
+    if (entry->parent_path) {
+        struct bytes parent = load_path(entry->parent_path, lookup->file, MAX_INPUT_BYTES);
+        carry_from(lookup, parent, entries_find(lookup->entries, entry->parent_path), answer);
+    }
+    entries_set_guess(lookup->entries, entry, &answer->want.input, lookup->relations, lookup->relation_count);
+}
+
+struct lookup_answer lookup_relations(struct lookup *lookup, struct bytes input, uint64_t now_ms)
+{
+    struct entry *entry = entries_find(lookup->entries, lookup->name);
+    struct lookup_answer answer = {.subject = {input, lookup->relations, 0},
+                                   .first_pick = !entry->picked,
+                                   .want.input = digest_of(input)};
+    entry->picked = true;
+    if (local_reader_result(lookup->reader, &answer.want.input, input.size, lookup->relations,
+                            &lookup->relation_count)) {
+        answer.source = SOURCE_RESULT;
+        entries_settle(lookup->entries, entry);
+    } else {
+        guess_relations(lookup, entry, &answer);
+        answer.source = lookup->relation_count ? SOURCE_RELATIVE : SOURCE_NONE;
+        answer.wanted = now_ms >= entry->want_due_ms;
+    }
+    if (answer.wanted) {
+        entry->want_due_ms = now_ms + WANT_INTERVAL_MS;
+        memcpy(answer.want.entry, lookup->name, sizeof answer.want.entry);
+    }
+    answer.subject.relation_count = lookup->relation_count;
+    return answer;
+}

@@ -1,0 +1,30 @@
+/* lookup: finds the relations of the input that the fuzzer has picked: its own result if there is one, and
+ * otherwise what can be carried from its untrimmed self or its parent. */
+#pragma once
+
+#include "worker/local/note.h"
+#include "worker/local/reader.h"
+
+enum relation_source { SOURCE_NONE, SOURCE_RESULT, SOURCE_RELATIVE };
+
+struct lookup_answer {
+    struct annotated subject; /* the relations are borrowed until the next lookup_relations() */
+    enum relation_source source;
+    bool first_pick;
+    bool wanted; /* the caller should send `want` */
+    struct want_note want;
+};
+
+struct lookup;
+
+struct lookup *lookup_create(struct local_reader *reader); /* borrows it; NULL when out of memory */
+void lookup_destroy(struct lookup *lookup);                /* accepts NULL */
+
+/* A new queue entry. `parent_path` may be NULL, or wrong. If the entry is the mutant in `mutant`, which may
+ * be NULL, it keeps that draft's relations and the answer is true. */
+bool lookup_add_entry(struct lookup *lookup, const char *path, const char *parent_path,
+                      const struct draft *mutant);
+/* The fuzzer may be about to trim and fuzz this entry. Cheap, as it mostly does not. */
+void lookup_begin_pick(struct lookup *lookup, const char *path);
+/* `input` is that entry as it is now. */
+struct lookup_answer lookup_relations(struct lookup *lookup, struct bytes input, uint64_t now_ms);

@@ -1,0 +1,27 @@
+#include "worker/mutator/mutant.h"
+
+enum { SPARE_ATTEMPTS = 8 }; /* for operators that do not apply */
+
+operator_set mutant_make(struct edit *edit, const struct draft *original, const uint8_t mix[MIX_SLOTS])
+{
+    /* Shallow, as a strict parser stops at the first edit that it dislikes. */
+    static const uint8_t DEPTHS[] = {1, 1, 1, 2, 2, 3, 4, 8};
+    unsigned depth = DEPTHS[rng_below(&edit->rng, COUNT_OF(DEPTHS))];
+    draft_copy(edit->draft, original);
+    operator_set used = 0;
+    bool spoil = false;
+    for (unsigned attempts = depth + SPARE_ATTEMPTS; depth > 0 && attempts > 0; attempts--) {
+        enum operator_id id = mix[rng_below(&edit->rng, MIX_SLOTS)];
+        if (id == OP_WRONG) {
+            spoil = true;
+            depth--;
+        } else if (OPERATORS[id].apply(edit)) {
+            used |= 1U << id;
+            depth--;
+        }
+    }
+    if (spoil && OPERATORS[OP_WRONG].apply(edit))
+        used |= 1U << OP_WRONG;
+    draft_write(edit->draft);
+    return edit->draft->size ? used : 0;
+}

@@ -1,0 +1,216 @@
+#include "worker/mutator/mutator.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "worker/mutator/entries.h"
+#include "worker/mutator/mutant.h"
+#include "worker/mutator/reporter.h"
+
+enum {
+    MAX_FINDS_PER_PICK = 4096,
+    MAX_DONORS_PER_PICK = 16,
+    TURNS_PER_TICK = 64, /* between looks at the clock */
+};
+
+enum offer { OFFER_NOTHING, OFFER_FIND, OFFER_MUTANT };
+
+struct mutator {
+    struct instance instance;
+    struct local_reader *reader;
+    struct lookup *lookup;
+    struct donors *donors;
+    struct reporter reporter;
+    struct yield yield;
+    struct draft *original; /* the picked input */
+    struct edit edit;       /* its draft holds whatever we last gave the fuzzer */
+
+    bool stage_due;      /* this pick has not had its stage */
+    uint32_t finds_left; /* in this stage */
+    uint64_t executions; /* of all stages, since our last one began */
+    uint64_t offers;     /* those of them that were ours */
+    enum offer offer;    /* what we last gave the fuzzer, if it might yet join the queue */
+    operator_set used;   /* in the last mutant */
+    char description[160];
+    struct dictionary dictionary;
+};
+
+static void free_parts(struct mutator *mutator)
+{
+    draft_destroy(mutator->edit.draft);
+    draft_destroy(mutator->original);
+    donors_destroy(mutator->donors);
+    lookup_destroy(mutator->lookup);
+    local_reader_destroy(mutator->reader);
+    free(mutator);
+}
+
+struct mutator *mutator_create(const struct instance *instance, uint64_t seed)
+{
+    struct mutator *mutator = calloc(1, sizeof *mutator);
+    if (!mutator)
+        return NULL;
+    mutator->instance = *instance;
+    mutator->reader = local_reader_create(instance->local_folder);
+    mutator->lookup = lookup_create(mutator->reader);
+    mutator->donors = donors_create();
+    mutator->original = draft_create();
+    mutator->edit = (struct edit){.draft = draft_create(),
+                                  .donors = mutator->donors,
+                                  .dictionary = &mutator->dictionary,
+                                  .rng = {seed}};
+    if (!mutator->reader || !mutator->lookup || !mutator->donors || !mutator->original ||
+        !mutator->edit.draft) {
+        free_parts(mutator);
+        return NULL;
+    }
+    for (size_t i = 0; i < instance->dictionary_count; i++)
+        dictionary_load(&mutator->dictionary, instance->dictionaries[i]);
+    mutator->stage_due = true;
+    yield_init(&mutator->yield);
+    reporter_start(&mutator->reporter, &mutator->instance);
+    return mutator;
+}
+
+void mutator_destroy(struct mutator *mutator)
+{
+    if (!mutator)
+        return;
+    reporter_stop(&mutator->reporter);
+    free_parts(mutator);
+}
+
+void mutator_count_execution(struct mutator *mutator)
+{
+    if (++mutator->executions % TURNS_PER_TICK == 0)
+        reporter_tick(&mutator->reporter, clock_monotonic_ms());
+}
+
+void mutator_add_entry(struct mutator *mutator, const char *path, const char *parent_path)
+{
+    const struct draft *offered = mutator->offer == OFFER_NOTHING ? NULL : mutator->edit.draft;
+    bool ours = lookup_add_entry(mutator->lookup, path, parent_path, offered);
+    bool new_edge = strstr(entry_name(path), ",+cov") != NULL;
+    if (ours && mutator->offer == OFFER_FIND) {
+        mutator->reporter.totals.analyzer_finds++;
+    } else if (ours) {
+        reporter_count_find(&mutator->reporter, mutator->used);
+        yield_count_find(&mutator->yield, mutator->used, new_edge);
+    } else if (parent_path && !strstr(entry_name(path), ",sync:")) {
+        mutator->reporter.totals.fuzzer_finds++;
+        yield_count_find(&mutator->yield, 0, new_edge);
+    }
+    mutator->offer = OFFER_NOTHING;
+}
+
+void mutator_begin_pick(struct mutator *mutator, const char *path)
+{
+    lookup_begin_pick(mutator->lookup, path);
+    mutator->stage_due = true;
+    mutator->offer = OFFER_NOTHING;
+}
+
+static void stock_donors(struct mutator *mutator, const struct lookup_answer *answer)
+{
+    if (answer->first_pick)
+        donors_add(mutator->donors, answer->subject);
+    struct annotated donor;
+    for (int i = 0; i < MAX_DONORS_PER_PICK && local_reader_take_donor(mutator->reader, &donor); i++)
+        donors_add(mutator->donors, donor);
+}
+
+/* Returns how many mutants to make. */
+static uint32_t prepare_mutants(struct mutator *mutator, const struct lookup_answer *answer)
+{
+    mutator->edit.subject = (struct annotated){0};
+    if (answer->subject.relation_count == 0)
+        return 0;
+    stock_donors(mutator, answer);
+    draft_load(mutator->original, answer->subject);
+    mutator->original->max_size = mutator->instance.max_size;
+    mutator->edit.subject = answer->subject;
+    mutator->edit.subject.input = draft_bytes(mutator->original); /* the fuzzer's buffer may move */
+    return yield_plan(&mutator->yield);
+}
+
+uint32_t mutator_begin_stage(struct mutator *mutator, struct bytes input)
+{
+    if (!mutator->stage_due || input.size > MAX_INPUT_BYTES)
+        return 0;
+    mutator->stage_due = false;
+    uint64_t others = mutator->executions > mutator->offers ? mutator->executions - mutator->offers : 0;
+    yield_count_fuzzer_pick(&mutator->yield, others);
+    mutator->executions = mutator->offers = 0;
+
+    uint64_t now_ms = clock_monotonic_ms();
+    struct lookup_answer answer = lookup_relations(mutator->lookup, input, now_ms);
+    reporter_count_lookup(&mutator->reporter, &answer);
+    reporter_tick(&mutator->reporter, now_ms);
+    mutator->finds_left = (uint32_t)local_reader_count_finds(mutator->reader, MAX_FINDS_PER_PICK);
+    return mutator->finds_left + prepare_mutants(mutator, &answer);
+}
+
+static enum offer offer_find(struct mutator *mutator)
+{
+    struct draft *draft = mutator->edit.draft;
+    mutator->finds_left--;
+    draft_load(draft, (struct annotated){0});
+    draft->size = local_reader_take_find(mutator->reader, draft->data);
+    if (draft->size == 0)
+        return OFFER_NOTHING;
+    mutator->reporter.totals.analyzer_executions++;
+    return OFFER_FIND;
+}
+
+static enum offer offer_mutant(struct mutator *mutator, struct bytes partner)
+{
+    if (mutator->edit.subject.relation_count == 0)
+        return OFFER_NOTHING;
+    mutator->edit.partner = partner;
+    mutator->used = mutant_make(&mutator->edit, mutator->original, mutator->yield.mix);
+    if (!mutator->used)
+        return OFFER_NOTHING;
+    yield_count_mutant(&mutator->yield, mutator->used);
+    reporter_count_mutant(&mutator->reporter, mutator->used);
+    return OFFER_MUTANT;
+}
+
+/* afl-fuzz would do the same for -g and -G, but with whatever an earlier mutant left in the buffer. */
+static void fit_limits(struct draft *draft, const struct instance *instance)
+{
+    if (draft->size < instance->min_size) {
+        memset(draft->data + draft->size, 0, instance->min_size - draft->size);
+        draft->size = instance->min_size;
+    }
+    if (draft->size > instance->max_size)
+        draft_remove(draft, instance->max_size, draft->size - instance->max_size);
+}
+
+struct bytes mutator_next(struct mutator *mutator, struct bytes partner)
+{
+    struct draft *draft = mutator->edit.draft;
+    mutator->offer = mutator->finds_left ? offer_find(mutator) : offer_mutant(mutator, partner);
+    if (mutator->offer == OFFER_NOTHING)
+        return (struct bytes){draft->data, 0};
+    mutator->offers++;
+    fit_limits(draft, &mutator->instance);
+    return draft_bytes(draft);
+}
+
+const char *mutator_describe(struct mutator *mutator, size_t max_size)
+{
+    char *text = mutator->description;
+    size_t room = max_size < sizeof mutator->description ? max_size + 1 : sizeof mutator->description;
+    bool find = mutator->offer == OFFER_FIND;
+    size_t size = (size_t)snprintf(text, room, "op:%s", find ? "analyzer" : "shiftwork");
+    const char *separator = ",by:";
+    for (size_t i = 0; !find && i < OPERATOR_COUNT && size < room; i++) {
+        if (mutator->used >> i & 1) {
+            size += (size_t)snprintf(text + size, room - size, "%s%s", separator, OPERATORS[i].name);
+            separator = "-";
+        }
+    }
+    return text;
+}

@@ -1,0 +1,93 @@
+#include "worker/mutator/yield.h"
+
+static const double FADE_PER_FIND = 1.0 / 64;
+static const double NEW_COUNT_WORTH = 0.125; /* repeating a record finds these without end */
+static const double PRIOR_EXECUTIONS = 2000; /* each side starts as if it had found one input in this many */
+static const double PATIENCE_EXECUTIONS = 20000; /* without a find, which halve the benefit of the doubt */
+static const double MIN_RATIO = 1.0 / 128, MAX_RATIO = 6; /* our executions to each of AFL++'s */
+static const double MIN_PICK_SIZE = 256, MAX_PICK_SIZE = 8192, PICK_SIZE_FADE = 1.0 / 8;
+static const double OPERATOR_PRIOR_FINDS = 2;
+static const double MIN_OPERATOR_FACTOR = 1.0 / 16, MAX_OPERATOR_FACTOR = 4;
+
+static double clamp(double value, double low, double high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+void yield_init(struct yield *yield)
+{
+    *yield = (struct yield){.fuzzer_pick_size = MIN_PICK_SIZE};
+    yield_plan(yield);
+}
+
+void yield_count_mutant(struct yield *yield, operator_set used)
+{
+    yield->ours.executions++;
+    yield->dry_executions++;
+    for (; used; used &= used - 1)
+        yield->operators[__builtin_ctz(used)].executions++;
+}
+
+void yield_count_fuzzer_pick(struct yield *yield, uint64_t executions)
+{
+    yield->fuzzer.executions += (double)executions;
+    double size = clamp((double)executions, MIN_PICK_SIZE, MAX_PICK_SIZE);
+    yield->fuzzer_pick_size += (size - yield->fuzzer_pick_size) * PICK_SIZE_FADE;
+}
+
+static void fade(struct tally *tally, double worth, bool finder)
+{
+    tally->executions *= 1 - worth * FADE_PER_FIND;
+    tally->finds = tally->finds * (1 - worth * FADE_PER_FIND) + (finder ? worth : 0);
+}
+
+void yield_count_find(struct yield *yield, operator_set used, bool new_edge)
+{
+    double worth = new_edge ? 1 : NEW_COUNT_WORTH;
+    fade(&yield->fuzzer, worth, !used);
+    fade(&yield->ours, worth, used);
+    if (!used)
+        return;
+    yield->dry_executions = 0;
+    for (size_t i = 0; i < OPERATOR_COUNT; i++)
+        fade(&yield->operators[i], worth, used >> i & 1);
+}
+
+/* An operator's finds against those of an average mutant in as many executions. */
+static double operator_factor(const struct yield *yield, const struct tally *tally)
+{
+    double all_executions = 1, all_finds = 0;
+    for (size_t i = 0; i < OPERATOR_COUNT; i++) {
+        all_executions += yield->operators[i].executions;
+        all_finds += yield->operators[i].finds;
+    }
+    double expected = tally->executions * all_finds / all_executions;
+    double factor = (tally->finds + OPERATOR_PRIOR_FINDS) / (expected + OPERATOR_PRIOR_FINDS);
+    return clamp(factor * factor, MIN_OPERATOR_FACTOR, MAX_OPERATOR_FACTOR);
+}
+
+/* Every operator keeps one slot, so that it can show that it has begun to pay. */
+static void set_mix(struct yield *yield)
+{
+    double running[OPERATOR_COUNT], total = 0;
+    for (size_t i = 0; i < OPERATOR_COUNT; i++) {
+        total += OPERATORS[i].weight * operator_factor(yield, &yield->operators[i]);
+        running[i] = total;
+    }
+    size_t slot = 0;
+    for (size_t i = 0; i < OPERATOR_COUNT; i++) {
+        size_t end = i + 1 + (size_t)(running[i] / total * (MIX_SLOTS - OPERATOR_COUNT));
+        while (slot < end)
+            yield->mix[slot++] = (uint8_t)i;
+    }
+}
+
+uint32_t yield_plan(struct yield *yield)
+{
+    set_mix(yield);
+    double doubt = PATIENCE_EXECUTIONS / (PATIENCE_EXECUTIONS + yield->dry_executions);
+    double ours = (yield->ours.finds + doubt) / (yield->ours.executions + PRIOR_EXECUTIONS);
+    double theirs = (yield->fuzzer.finds + 1) / (yield->fuzzer.executions + PRIOR_EXECUTIONS);
+    double advantage = ours / theirs;
+    return (uint32_t)(clamp(advantage * advantage, MIN_RATIO, MAX_RATIO) * yield->fuzzer_pick_size);
+}

@@ -1,0 +1,29 @@
+/* yield: decides how many mutants a pick gets, and which operators make them, from what each has found per
+ * execution, and what AFL++'s own stages have. It reads no clock, so the same events give the same decisions.
+ */
+#pragma once
+
+#include "worker/mutator/operators.h"
+
+enum { MIX_SLOTS = 256 };
+
+/* Recent, as each find fades what came before it. */
+struct tally {
+    double executions, finds;
+};
+
+struct yield {
+    struct tally ours, fuzzer, operators[OPERATOR_COUNT];
+    double dry_executions;   /* ours, since our last find */
+    double fuzzer_pick_size; /* the executions that AFL++'s own stages spend on a typical pick */
+    uint8_t mix[MIX_SLOTS];  /* operators, each as often as it should be drawn */
+};
+
+void yield_init(struct yield *yield);
+void yield_count_mutant(struct yield *yield, operator_set used);
+/* What AFL++'s own stages spent on the last pick. */
+void yield_count_fuzzer_pick(struct yield *yield, uint64_t executions);
+/* `used` is empty for a find of AFL++'s own. One with a new edge is worth more than one with a new count. */
+void yield_count_find(struct yield *yield, operator_set used, bool new_edge);
+/* Sets the mix, and returns how many mutants to make at this pick. */
+uint32_t yield_plan(struct yield *yield);

@@ -1,0 +1,20 @@
+#include "common/words.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+void words_add(struct words *words, char *word)
+{
+    words->items = must_reserve(words->items, &words->capacity, words->count + 2, sizeof *words->items);
+    words->items[words->count++] = word;
+    words->items[words->count] = NULL;
+}
+
+void words_free(struct words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        free(words->items[i]);
+    free(words->items);
+    *words = (struct words){0};
+}

@@ -1,0 +1,13 @@
+/* words: an argument list or an environment being put together. All zeros is an empty one. */
+#pragma once
+
+#include <stddef.h>
+
+struct words {
+    char **items; /* ends with NULL once there is one */
+    size_t count, capacity;
+};
+
+/* Takes over `word`, which came from malloc(). */
+void words_add(struct words *words, char *word);
+void words_free(struct words *words);

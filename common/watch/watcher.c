@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -150,6 +151,15 @@ bool watcher_next(struct watcher *watcher, struct sighting *sighting)
     }
     free(path);
     return outcome == SETTLED_READ;
+}
+
+void watcher_hurry(struct watcher *watcher, const char *instance, const char *name)
+{
+    for (size_t i = 0; i < watcher->tree.folder_count; i++) {
+        struct watched_folder *folder = watcher->tree.folders[i];
+        if (folder->kind == FOLDER_QUEUE && strcmp(folder->instance, instance) == 0)
+            folder_note(folder, name);
+    }
 }
 
 void watcher_rewind(struct watcher *watcher)

@@ -31,6 +31,8 @@ bool watcher_has_backlog(const struct watcher *watcher);
 /* Looks at one file: crashes and hangs first, then new entries, then old ones in name order. False if that
  * gave nothing, which need not be the end of the backlog. */
 bool watcher_next(struct watcher *watcher, struct sighting *sighting);
+/* Has this entry of the instance's queue looked at soon, ahead of any scan. */
+void watcher_hurry(struct watcher *watcher, const char *instance, const char *name);
 /* Gives every file once more. */
 void watcher_rewind(struct watcher *watcher);
 

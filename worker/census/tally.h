@@ -1,0 +1,23 @@
+/* tally: adds up what the host's mutators report, across their restarts. No I/O. */
+#pragma once
+
+#include "proto/wire/report.h"
+#include "worker/local/note.h"
+
+/* Begin with all zeros, and do not move it: the operators' names point into it. */
+struct tally {
+    struct worker_totals totals;
+    struct operator_count operators[MAX_REPORTED_OPERATORS];
+    char operator_names[MAX_REPORTED_OPERATORS][NOTE_OPERATOR_NAME_BYTES];
+    size_t operator_count;
+};
+
+/* Adds what happened between two reports from one instance. The first report of a loading adds nothing:
+ * either it is all zeros, or its figures are from before this worker, and an earlier one has counted them. */
+void tally_add(struct tally *tally, const struct report_note *before, const struct report_note *now);
+struct mutator_counts tally_counts_of(const struct report_note *report);
+
+static inline uint64_t tally_growth(uint64_t before, uint64_t now)
+{
+    return now > before ? now - before : 0;
+}

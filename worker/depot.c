@@ -1,0 +1,124 @@
+#include "worker/depot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "worker/local/layout.h"
+
+static bool take_lock(struct depot *depot, const char *out, struct err *err)
+{
+    char *path = must_format("%s/worker.lock", depot->folder);
+    depot->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    bool is_taken = depot->lock >= 0 && flock(depot->lock, LOCK_EX | LOCK_NB) == 0;
+    if (!is_taken && errno == EWOULDBLOCK) {
+        err_record(err, 0, "the output folder %s is in use by another shiftwork", out);
+        err_add_fix(err, "stop that one, or name another folder with -o");
+        err->code = EWOULDBLOCK;
+    } else if (!is_taken) {
+        err_record(err, errno, "lock %s", path);
+    }
+    free(path);
+    return is_taken;
+}
+
+bool depot_open(struct depot *depot, const char *out, struct err *err)
+{
+    *depot = (struct depot){.folder = must_format("%s/" LOCAL_FOLDER, out),
+                            .seeds = must_format("%s/" LOCAL_FOLDER "/seeds", out),
+                            .lock = -1};
+    if (!folder_create(depot->folder, 0700, err))
+        return err_fix(err, "name a folder that this user can write to with -o");
+    if (!take_lock(depot, out, err))
+        return false;
+    depot->sync = sync_folder_open(out, SYNC_DEFAULT_LIMITS);
+    depot->writer = local_writer_open(depot->folder, LOCAL_DEFAULT_RESULT_BYTES, err);
+    if (depot->writer || err->code != ENOSPC)
+        return depot->writer != NULL;
+    *err = (struct err){0}; /* the crashes on a full disk must still get out; publishing tries again */
+    return true;
+}
+
+void depot_close(struct depot *depot)
+{
+    local_writer_close(depot->writer);
+    sync_folder_close(depot->sync);
+    if (depot->lock >= 0)
+        close(depot->lock);
+    free(depot->seeds);
+    free(depot->folder);
+}
+
+static bool can_write(struct depot *depot)
+{
+    if (!depot->writer && !depot->has_failed) {
+        if (folder_create(depot->folder, 0700, &depot->failure))
+            depot->writer = local_writer_open(depot->folder, LOCAL_DEFAULT_RESULT_BYTES, &depot->failure);
+        depot->has_failed = !depot->writer;
+    }
+    return !depot->has_failed;
+}
+
+void depot_put_relations(struct depot *depot, const struct relations_message *relations)
+{
+    if (can_write(depot) && !relations->sample)
+        depot->has_failed =
+            !local_writer_put_result(depot->writer, &relations->input, relations->relations, &depot->failure);
+    if (can_write(depot))
+        depot->has_failed =
+            !local_writer_put_donor(depot->writer, relations->content, relations->relations, &depot->failure);
+}
+
+void depot_put_find(struct depot *depot, struct bytes content)
+{
+    if (can_write(depot))
+        depot->has_failed = !local_writer_put_find(depot->writer, content, &depot->failure);
+}
+
+bool depot_publish(struct depot *depot, struct err *err)
+{
+    bool is_published = can_write(depot) && local_writer_commit(depot->writer, &depot->failure);
+    if (!is_published)
+        *err = depot->failure;
+    depot->has_failed = false;
+    return is_published;
+}
+
+bool depot_put_shared(struct depot *depot, struct bytes content, bool is_seed, struct err *err)
+{
+    if (!is_seed)
+        return sync_folder_put(depot->sync, content, err);
+    struct digest digest = digest_of(content);
+    char *path = must_format("%s/%.16s", depot->seeds, digest_hex(&digest).text);
+    bool is_written =
+        folder_create(depot->seeds, 0700, err) && file_replace(path, content, 0600, WRITE_CACHED, err);
+    free(path);
+    return is_written;
+}
+
+bool depot_mend(struct depot *depot)
+{
+    if (depot->writer && !local_writer_is_sound(depot->writer)) {
+        log_warning("%s/" LOCAL_DATABASE " was removed or damaged: making it anew", depot->folder);
+        local_writer_close(depot->writer);
+        depot->writer = NULL;
+        depot->was_remade = true;
+    }
+    struct err ignored; /* the next batch reports it */
+    if (!depot->was_remade || !depot_publish(depot, &ignored))
+        return false;
+    depot->was_remade = false;
+    return true;
+}
+
+void depot_clear_seeds(const struct depot *depot)
+{
+    struct err err;
+    if (!folder_remove(depot->seeds, &err))
+        log_err(LOG_LEVEL_WARNING, &err);
+}

@@ -1,0 +1,269 @@
+#include "worker/fuzzers/fuzzers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "common/clock.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "worker/census/afl_files.h"
+#include "worker/fuzzers/console.h"
+#include "worker/fuzzers/workplace.h"
+#include "worker/local/layout.h"
+
+#define FUZZER_NAME "fuzzer-%u"
+
+enum {
+    PREDECESSOR_WAIT_MS = 3000, /* for the afl-fuzz of a worker that was just killed to leave the folder */
+    MAX_EARLY_DEATHS = 3,       /* by a signal, before it has ever worked: the next is a refusal */
+    STUCK_MS = 15 * 60000,      /* long after `status` has called it frozen, so that someone can look at it */
+};
+
+struct fuzzer {
+    struct fuzzers *all;
+    unsigned index;
+    char *name, *folder;
+    struct service *service;
+    struct console console;
+    uint64_t stats_before_start_ms; /* when fuzzer_stats had been written, as of the last start */
+    uint64_t active_ms;             /* when its log last grew */
+    bool has_worked;
+    unsigned starts;
+    char *trouble;
+};
+
+struct fuzzers {
+    const struct recipe *recipe;
+    struct supervisor *supervisor;
+    char *seeds;
+    uint64_t created_ms;
+    bool is_stopped, is_refused;
+    struct err refusal;
+    struct fuzzer members[];
+};
+
+static bool prepare(void *context, struct child_command *command)
+{
+    struct fuzzer *fuzzer = context;
+    const struct fuzzers *all = fuzzer->all;
+    if (clock_monotonic_ms() < all->created_ms + PREDECESSOR_WAIT_MS && afl_folder_is_in_use(fuzzer->folder))
+        return false;
+    const char *input = !all->seeds || workplace_has_work(fuzzer->folder) ? "-" : all->seeds;
+    console_begin(&fuzzer->console);
+    fuzzer->stats_before_start_ms = afl_file_written_ms(fuzzer->folder, "fuzzer_stats");
+    fuzzer->active_ms = clock_monotonic_ms();
+    fuzzer->starts++;
+    *command =
+        (struct child_command){.program = all->recipe->afl_fuzz,
+                               .arguments = recipe_arguments(all->recipe, fuzzer->index, fuzzer->name, input),
+                               .environment = recipe_environment(all->recipe),
+                               .output_fd = fuzzer->console.fd};
+    return true;
+}
+
+static void refuse(struct fuzzer *fuzzer, const char *how, const char *reason)
+{
+    struct fuzzers *all = fuzzer->all;
+    if (all->is_refused)
+        return;
+    all->is_refused = true;
+    if (*reason)
+        err_record(&all->refusal, 0, "afl-fuzz refused to start %s. It says:\n%s", fuzzer->name, reason);
+    else
+        err_record(&all->refusal, 0, "afl-fuzz did not start %s: it %s, and gave no reason", fuzzer->name,
+                   how);
+    err_add_fix(&all->refusal, "mend what it names, and run this again; all of its output is in %s",
+                fuzzer->console.path);
+}
+
+/* One line, for status. */
+static void note_trouble(struct fuzzer *fuzzer, const char *how, const char *reason)
+{
+    const char *verdict = strstr(reason, "ABORT : ");
+    verdict = verdict ? verdict : strstr(reason, "ERROR : ");
+    verdict = verdict ? verdict + strlen("ABORT : ") : "";
+    const char *cause = strstr(verdict, "OS message : ");
+    cause = cause ? cause + strlen("OS message : ") : "";
+    free(fuzzer->trouble);
+    fuzzer->trouble =
+        must_format("afl-fuzz %s%s%.*s%s%.*s", how, *verdict ? ": " : "", (int)strcspn(verdict, "\n"),
+                    verdict, *cause ? ": " : "", (int)strcspn(cause, "\n"), cause);
+}
+
+static bool judge_exit(struct fuzzer *fuzzer, int wait_status, const char *how, const char *last_words)
+{
+    fuzzer->has_worked |=
+        afl_file_written_ms(fuzzer->folder, "fuzzer_stats") != fuzzer->stats_before_start_ms;
+    bool was_signalled = WIFSIGNALED(wait_status) || strstr(last_words, "aborted by user");
+    if (wait_status == 0 && fuzzer->has_worked && !was_signalled) {
+        log_info("%s has reached the limit that afl-fuzz was given", fuzzer->name);
+        return false;
+    }
+    char *reason = console_reason(last_words);
+    note_trouble(fuzzer, how, reason);
+    bool is_worth_retrying = fuzzer->has_worked || (was_signalled && fuzzer->starts < MAX_EARLY_DEATHS);
+    if (is_worth_retrying)
+        log_warning("%s: %s; it will be started again", fuzzer->name, fuzzer->trouble);
+    else
+        refuse(fuzzer, how, reason);
+    free(reason);
+    return is_worth_retrying;
+}
+
+static bool exited(void *context, int wait_status, const struct err *failure)
+{
+    struct fuzzer *fuzzer = context;
+    char *how = failure ? must_format("could not be run") : child_describe_exit(wait_status);
+    char *last_words = failure ? must_format("%s", failure->message) : console_last_words(&fuzzer->console);
+    bool is_wanted = judge_exit(fuzzer, failure ? W_EXITCODE(EXIT_FAILURE, 0) : wait_status, how, last_words);
+    free(last_words);
+    free(how);
+    return is_wanted;
+}
+
+static void start_all(struct fuzzers *fuzzers)
+{
+    for (unsigned i = 0; i < fuzzers->recipe->count; i++) {
+        struct fuzzer *fuzzer = &fuzzers->members[i];
+        fuzzer->service =
+            supervisor_add(fuzzers->supervisor, (struct service_hooks){fuzzer, prepare, exited});
+    }
+}
+
+bool fuzzers_can_resume(const char *out, unsigned count)
+{
+    bool all_have_work = true;
+    for (unsigned i = 0; i < count && all_have_work; i++) {
+        char *folder = must_format("%s/" FUZZER_NAME, out, i);
+        all_have_work = workplace_has_work(folder);
+        free(folder);
+    }
+    return all_have_work;
+}
+
+struct fuzzers *fuzzers_create(struct supervisor *supervisor, const struct recipe *recipe, const char *seeds)
+{
+    struct fuzzers *fuzzers = must_alloc(1, sizeof *fuzzers + recipe->count * sizeof(struct fuzzer));
+    fuzzers->recipe = recipe;
+    fuzzers->supervisor = supervisor;
+    fuzzers->created_ms = clock_monotonic_ms();
+    char *logs = must_format("%s/" LOCAL_FOLDER "/logs", recipe->out);
+    struct err err;
+    if (!folder_create(logs, 0700, &err))
+        log_err(LOG_LEVEL_WARNING, &err);
+    for (unsigned i = 0; i < recipe->count; i++)
+        fuzzers->members[i] =
+            (struct fuzzer){.all = fuzzers,
+                            .index = i,
+                            .name = must_format(FUZZER_NAME, i),
+                            .folder = must_format("%s/" FUZZER_NAME, recipe->out, i),
+                            .console = {.path = must_format("%s/" FUZZER_NAME ".log", logs, i), .fd = -1}};
+    free(logs);
+    if (seeds)
+        fuzzers_give_seeds(fuzzers, seeds);
+    else if (fuzzers_can_resume(recipe->out, recipe->count))
+        start_all(fuzzers);
+    return fuzzers;
+}
+
+void fuzzers_destroy(struct fuzzers *fuzzers)
+{
+    if (!fuzzers)
+        return;
+    for (unsigned i = 0; i < fuzzers->recipe->count; i++) {
+        struct fuzzer *fuzzer = &fuzzers->members[i];
+        console_close(&fuzzer->console);
+        free(fuzzer->name);
+        free(fuzzer->folder);
+        free(fuzzer->trouble);
+    }
+    free(fuzzers->seeds);
+    free(fuzzers);
+}
+
+bool fuzzers_need_seeds(const struct fuzzers *fuzzers)
+{
+    return !fuzzers->members[0].service && !fuzzers->is_stopped;
+}
+
+void fuzzers_give_seeds(struct fuzzers *fuzzers, const char *seeds)
+{
+    fuzzers->seeds = must_format("%s", seeds);
+    start_all(fuzzers);
+}
+
+void fuzzers_tend(struct fuzzers *fuzzers)
+{
+    workplace_clear_stale_lock(fuzzers->recipe->out);
+    for (unsigned i = 0; i < fuzzers->recipe->count; i++) {
+        struct fuzzer *fuzzer = &fuzzers->members[i];
+        if (fuzzer->console.fd >= 0 && console_trim(&fuzzer->console))
+            fuzzer->active_ms = clock_monotonic_ms();
+    }
+}
+
+const char *fuzzers_name(const struct fuzzers *fuzzers, size_t index)
+{
+    return index < fuzzers->recipe->count ? fuzzers->members[index].name : NULL;
+}
+
+static enum instance_state state_of(const struct fuzzer *fuzzer, enum instance_state as_seen)
+{
+    if (!fuzzer->service)
+        return fuzzer->all->is_stopped ? INSTANCE_STOPPED : INSTANCE_STARTING;
+    switch (service_phase(fuzzer->service)) {
+    case PHASE_WAITING:
+        return fuzzer->starts > 0 ? INSTANCE_RESTARTING : INSTANCE_STARTING;
+    case PHASE_ENDED:
+        return fuzzer->all->is_refused && fuzzer->trouble ? INSTANCE_FAILED : INSTANCE_STOPPED;
+    default:
+        return as_seen == INSTANCE_RUNNING ? INSTANCE_RUNNING : INSTANCE_STARTING;
+    }
+}
+
+void fuzzers_review(struct fuzzers *fuzzers, size_t index, struct instance_report *row)
+{
+    struct fuzzer *fuzzer = &fuzzers->members[index];
+    row->supervised = true;
+    row->state = state_of(fuzzer, row->state);
+    row->pid = fuzzer->service ? (uint64_t)service_pid(fuzzer->service) : 0;
+    row->restarts = fuzzer->starts > 0 ? fuzzer->starts - 1 : 0;
+    row->trouble = fuzzers_need_seeds(fuzzers) ? "waiting for seeds from the coordinator" : fuzzer->trouble;
+    /* While it calibrates, its log is the only sign of life. */
+    uint64_t log_quiet_ms =
+        clock_monotonic_ms() - (fuzzer->starts > 0 ? fuzzer->active_ms : fuzzers->created_ms);
+    if (row->state != INSTANCE_RUNNING || log_quiet_ms < row->quiet_ms)
+        row->quiet_ms = log_quiet_ms;
+    if (row->state != INSTANCE_RUNNING) { /* its files may be those of an earlier process */
+        row->mutator_loaded = true;
+        row->frameshift_on = false;
+    } else if (row->quiet_ms > STUCK_MS) {
+        log_warning("%s has done nothing for %d minutes: replacing it", fuzzer->name, STUCK_MS / 60000);
+        service_replace(fuzzer->service);
+    }
+}
+
+void fuzzers_stop(struct fuzzers *fuzzers)
+{
+    fuzzers->is_stopped = true;
+    for (unsigned i = 0; i < fuzzers->recipe->count; i++)
+        if (fuzzers->members[i].service)
+            service_stop(fuzzers->members[i].service);
+}
+
+bool fuzzers_have_ended(const struct fuzzers *fuzzers)
+{
+    for (unsigned i = 0; i < fuzzers->recipe->count; i++) {
+        const struct service *service = fuzzers->members[i].service;
+        if (service ? service_phase(service) != PHASE_ENDED : !fuzzers->is_stopped)
+            return false;
+    }
+    return true;
+}
+
+const struct err *fuzzers_refusal(const struct fuzzers *fuzzers)
+{
+    return fuzzers->is_refused ? &fuzzers->refusal : NULL;
+}

@@ -4,6 +4,7 @@
 extern const struct command analyze_command;
 
 /* A fleet. */
+extern const struct command analyzer_command;
 
 /* Looking at a campaign. */
 
@@ -12,6 +13,7 @@ const struct command *const commands[] = {
     &analyze_command,
 
     /* A fleet. */
+    &analyzer_command,
 
     /* Looking at a campaign. */
 

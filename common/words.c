@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 void words_add(struct words *words, char *word)
 {
@@ -17,4 +18,17 @@ void words_free(struct words *words)
         free(words->items[i]);
     free(words->items);
     *words = (struct words){0};
+}
+
+char *words_for_shell(char *const *items)
+{
+    char *line = must_format("%s", "");
+    for (char *const *item = items; *item; item++) {
+        char *word = text_shell_word(*item),
+             *longer = must_format("%s%s%s", line, item == items ? "" : " ", word);
+        free(word);
+        free(line);
+        line = longer;
+    }
+    return line;
 }

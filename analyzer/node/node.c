@@ -5,10 +5,10 @@
 
 #include "analyzer/node/core.h"
 #include "analyzer/node/slot.h"
-#include "analyzer/target/words.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/words.h"
 
 enum {
     STALL_MS = LEASE_MS / 2,

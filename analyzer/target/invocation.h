@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/target/program.h"
-#include "analyzer/target/words.h"
+#include "common/words.h"
 
 enum purpose {
     TO_SERVE,  /* behind a fork server, as afl-fuzz runs it: sanitizers abort at once */

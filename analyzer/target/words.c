@@ -1,4 +1,4 @@
-#include "analyzer/target/words.h"
+#include "common/words.h"
 
 #include <stdlib.h>
 

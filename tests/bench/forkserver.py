@@ -38,7 +38,7 @@ def afl_speed(afl: Afl, seconds: int, seed: Path, target: list[str]) -> float:
     del env["AFL_NO_AFFINITY"]
     with tempfile.TemporaryDirectory() as out:
         command = [str(afl.fuzz), "-V", str(seconds), "-G", "64", "-i", str(seed.parent), "-o", out, "--"]
-        subprocess.run([*command, *target], env=env, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([*command, *target], env=env, capture_output=True, check=True)
         return float(fuzzer_stats(Path(out, "default"))["execs_per_sec"])
 
 

@@ -27,8 +27,10 @@ static void print_wrapped(int column, int indent, const char *text)
 
 static void print_row(const char *label, int indent, const char *text)
 {
-    if (printf("  %-*s  ", indent - 4, label) > indent)
-        printf("\n%*s", indent, "");
+    int column = printf("  %s", label);
+    if (column + 2 > indent)
+        column = printf("\n") - 1;
+    printf("%*s", indent - column, "");
     print_wrapped(indent, indent, text);
 }
 

@@ -43,7 +43,7 @@ def showmap_edges(afl, processes, target, content, folder):
     (folder / "in").mkdir()
     for name in "abc":
         (folder / "in" / name).write_bytes(content)
-    processes.run(afl.showmap, "-q", "-i", folder / "in", "-o", folder / "maps", "--", *target, cwd=folder)
+    processes.run(afl.showmap, "-q", "-r", "-i", folder / "in", "-o", folder / "maps", "--", *target, cwd=folder)
     last = max((folder / "maps").iterdir(), key=lambda path: (len(path.read_text().split()), path.name))
     return [edge for line in last.read_text().split() if (edge := int(line.split(":")[0]))]
 

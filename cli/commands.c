@@ -4,18 +4,22 @@
 extern const struct command analyze_command;
 
 /* A fleet. */
+extern const struct command coordinator_command;
 extern const struct command analyzer_command;
 
 /* Looking at a campaign. */
+extern const struct command status_command;
 
 const struct command *const commands[] = {
     /* One machine. */
     &analyze_command,
 
     /* A fleet. */
+    &coordinator_command,
     &analyzer_command,
 
     /* Looking at a campaign. */
+    &status_command,
 
     NULL,
 };

@@ -4,21 +4,12 @@
 #include <jansson.h>
 #include <uv.h>
 
-#include "common/options.h"
+#include "coordinator/policy.h"
 #include "proto/digest.h"
-
-/* The campaign's policy. */
-struct coordinator_policy {
-    uint64_t budget_ms;       /* of one search; one that is cut short goes on when analyzers are idle */
-    uint64_t sync_interval_s; /* 0: the corpus is not shared */
-    uint64_t forget_after_s;
-};
-
-/* The flags for a struct coordinator_policy, with their defaults. */
-extern const struct option_spec coordinator_policy_options[];
 
 struct coordinator_settings {
     const char *state;         /* the folder that holds campaign.db; created if need be */
+    const char *keys;          /* the folder of keys; NULL: keys/ in the state folder */
     struct option_list listen; /* endpoints beside the local one */
     const struct digest
         *build; /* moves the campaign to this build; NULL keeps its own, or its first analyzer's */

@@ -221,6 +221,8 @@ struct link *link_open(uv_loop_t *loop, const struct link_settings *settings, co
     own.name = settings->name ? settings->name : host_name;
     own.incarnation = identity_random();
     link->session = session_create(&own, link->peer, handler, (struct transport){link, send_frame, reopen});
+    /* Says hello now, so that the socket's first event finds a session under way. */
+    session_step(link->session, clock_monotonic_ms());
     return link;
 }
 

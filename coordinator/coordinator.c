@@ -1,0 +1,212 @@
+#include "coordinator/coordinator.h"
+
+#include <sodium.h>
+
+#include "common/clock.h"
+#include "common/link/endpoint.h"
+#include "common/link/identity.h"
+#include "common/link/listener.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "coordinator/status/status.h"
+
+/* `keys add` and `keys revoke` tell the coordinator at once. This is for a folder that something else
+ * changes. */
+enum { READ_KEYS_EVERY_MS = 10000, READ_KEYS_AT_MOST_EVERY_MS = 500 };
+
+struct coordinator {
+    const struct coordinator_settings *settings;
+    char *local_endpoint, *keys_folder;
+    struct store *store;
+    struct keyring keyring;
+    bool takes_keys;
+    uint64_t keys_read_ms;
+    struct server *server;
+    struct listener *listener;
+};
+
+static struct moment now(void)
+{
+    return (struct moment){clock_monotonic_ms(), clock_unix_ms()};
+}
+
+static bool read_keys(struct coordinator *coordinator, struct err *err)
+{
+    coordinator->keys_read_ms = clock_monotonic_ms();
+    if (!keyring_load(&coordinator->keyring, coordinator->keys_folder, err))
+        return false;
+    server_check_keys(coordinator->server);
+    return true;
+}
+
+static void read_keys_if_older(struct coordinator *coordinator, uint64_t age_ms)
+{
+    struct err err;
+    if (coordinator->takes_keys && clock_monotonic_ms() >= coordinator->keys_read_ms + age_ms &&
+        !read_keys(coordinator, &err))
+        log_err(LOG_LEVEL_WARNING, &err);
+}
+
+json_t *coordinator_status(struct coordinator *coordinator)
+{
+    struct server_state state = server_state(coordinator->server);
+    return status_document(&(struct status_view){coordinator->store, server_fleet(coordinator->server),
+                                                 &state, coordinator->settings->state, clock_unix_ms()});
+}
+
+static json_t *answer_status(struct coordinator *coordinator, const json_t *arguments, struct err *err)
+{
+    (void)arguments, (void)err;
+    return coordinator_status(coordinator);
+}
+
+static json_t *answer_build(struct coordinator *coordinator, const json_t *arguments, struct err *err)
+{
+    const char *hex = json_string_value(json_object_get(arguments, "build"));
+    struct digest build, previous = coordinator->store->build;
+    if (!hex || !digest_parse(hex, &build)) {
+        err_record(err, 0, "\"build\" is not 64 hex digits");
+        return NULL;
+    }
+    if (!server_adopt_build(coordinator->server, &build, err))
+        return NULL;
+    return json_pack("{s:s, s:I}", "previous", digest_hex(&previous).text, "unverified",
+                     (json_int_t)coordinator->store->facts.unverified);
+}
+
+static json_t *answer_read_keys(struct coordinator *coordinator, const json_t *arguments, struct err *err)
+{
+    (void)arguments;
+    return read_keys(coordinator, err) ? json_object() : NULL;
+}
+
+static const struct verb {
+    const char *name;
+    bool changes_campaign;
+    json_t *(*answer)(struct coordinator *coordinator, const json_t *arguments, struct err *err);
+} verbs[] = {
+    {"status", false, answer_status},
+    {"build", true, answer_build},
+    {"read_keys", true, answer_read_keys},
+};
+
+static json_t *answer(void *context, const char *name, const json_t *arguments, bool is_local,
+                      struct err *err)
+{
+    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
+        if (strcmp(verb->name, name) != 0)
+            continue;
+        if (is_local || !verb->changes_campaign)
+            return verb->answer(context, arguments, err);
+        err_record(err, 0, "\"%s\" is taken only on the coordinator's own machine", name);
+        return NULL;
+    }
+    err_record(err, 0, "the coordinator, shiftwork " SHIFTWORK_VERSION ", knows no request \"%s\"", name);
+    return NULL;
+}
+
+static bool admits(void *context, const struct digest *key, const char *address)
+{
+    struct coordinator *coordinator = context;
+    read_keys_if_older(coordinator, READ_KEYS_AT_MOST_EVERY_MS);
+    if (keyring_name_of(&coordinator->keyring, key))
+        return true;
+    server_note_unlisted_key(coordinator->server, key, address);
+    return false;
+}
+
+static void on_frame(void *context, const struct origin *origin, struct bytes frame)
+{
+    server_receive(((struct coordinator *)context)->server, origin, frame, now());
+}
+
+static void on_disconnect(void *context)
+{
+    server_probe_peers(((struct coordinator *)context)->server);
+}
+
+static uint64_t step(void *context)
+{
+    struct coordinator *coordinator = context;
+    read_keys_if_older(coordinator, READ_KEYS_EVERY_MS);
+    return server_step(coordinator->server, now());
+}
+
+static bool send_frame(void *context, struct bytes connection, struct bytes frame)
+{
+    struct coordinator *coordinator = context;
+    return coordinator->listener && listener_send(coordinator->listener, connection, frame);
+}
+
+static bool start_listening(struct coordinator *coordinator, uv_loop_t *loop, struct err *err)
+{
+    struct option_list listen = coordinator->settings->listen;
+    const char **endpoints = must_alloc(listen.count + 1, sizeof *endpoints);
+    endpoints[0] = coordinator->local_endpoint;
+    for (size_t i = 0; i < listen.count; i++) {
+        endpoints[i + 1] = listen.items[i];
+        coordinator->takes_keys |= strncmp(listen.items[i], "ipc://", strlen("ipc://")) != 0;
+    }
+    struct digest secret = {{0}};
+    struct listener_handler handler = {coordinator, admits, on_frame, on_disconnect, step};
+    if (!coordinator->takes_keys ||
+        (keyring_own_secret(coordinator->keys_folder, &secret, err) && read_keys(coordinator, err)))
+        coordinator->listener = listener_open(loop, endpoints, listen.count + 1, &secret, handler, err);
+    sodium_memzero(&secret, sizeof secret);
+    free(endpoints);
+    if (coordinator->listener && coordinator->takes_keys && coordinator->keyring.count == 0)
+        log_warning(
+            "no key is listed, so no node can join over TCP; make one: shiftwork keys add NAME --state %s",
+            coordinator->settings->state);
+    return coordinator->listener != NULL;
+}
+
+static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct err *err)
+{
+    const struct coordinator_settings *settings = coordinator->settings;
+    coordinator->store = store_open(settings->state, identity_random(), clock_unix_ms(), err);
+    if (!coordinator->store)
+        return false;
+    struct server_parts parts = {coordinator->store,
+                                 &coordinator->keyring,
+                                 &settings->policy,
+                                 {coordinator, send_frame},
+                                 {coordinator, answer}};
+    coordinator->server = server_create(&parts, now());
+    return (!settings->build || server_adopt_build(coordinator->server, settings->build, err)) &&
+           start_listening(coordinator, loop, err);
+}
+
+struct coordinator *coordinator_start(uv_loop_t *loop, const struct coordinator_settings *settings,
+                                      struct err *err)
+{
+    struct coordinator *coordinator = must_alloc(1, sizeof *coordinator);
+    coordinator->settings = settings;
+    coordinator->local_endpoint = endpoint_of_state(settings->state);
+    coordinator->keys_folder = keyring_folder(settings->state, settings->keys);
+    if (start(coordinator, loop, err))
+        return coordinator;
+    coordinator_stop(coordinator);
+    return NULL;
+}
+
+const char *coordinator_local_endpoint(const struct coordinator *coordinator)
+{
+    return coordinator->local_endpoint;
+}
+
+void coordinator_stop(struct coordinator *coordinator)
+{
+    if (!coordinator)
+        return;
+    listener_close(coordinator->listener);
+    coordinator->listener = NULL;
+    if (coordinator->server)
+        server_stop(coordinator->server);
+    server_destroy(coordinator->server);
+    store_close(coordinator->store);
+    keyring_clear(&coordinator->keyring);
+    free(coordinator->local_endpoint);
+    free(coordinator->keys_folder);
+    free(coordinator);
+}

@@ -1,0 +1,270 @@
+#include "coordinator/fleet.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "coordinator/store/holdings.h"
+
+static void kept_clear(struct kept_message *kept)
+{
+    free(kept->frame);
+    decoder_clear(&kept->decoder);
+    memset(kept, 0, sizeof *kept);
+}
+
+static bool keep_frame(struct kept_message *kept, struct bytes frame)
+{
+    kept_clear(kept);
+    kept->frame = must_copy(frame.data, frame.size);
+    kept->size = frame.size;
+    if (message_decode(&kept->decoder, (struct bytes){kept->frame, kept->size}, &kept->message) == DECODED_OK)
+        return true;
+    kept_clear(kept);
+    return false;
+}
+
+static void keep(struct kept_message *kept, const struct message *message)
+{
+    struct encoder encoder = {0};
+    keep_frame(kept, message_encode(&encoder, message));
+    encoder_clear(&encoder);
+}
+
+static struct db_value as_frame(const struct kept_message *kept)
+{
+    return as_blob((struct bytes){kept->frame, kept->size});
+}
+
+static void replace_text(char **text, const char *value)
+{
+    free(*text);
+    *text = must_format("%s", value);
+}
+
+static void free_node(struct fleet_node *node)
+{
+    kept_clear(&node->hello);
+    kept_clear(&node->report);
+    free(node->address);
+    free(node->key_name);
+    free(node);
+}
+
+static void append(struct fleet *fleet, struct fleet_node *node)
+{
+    fleet->nodes =
+        must_reserve(fleet->nodes, &fleet->capacity, fleet->count + 1, sizeof(struct fleet_node *));
+    fleet->nodes[fleet->count++] = node;
+}
+
+void fleet_clear(struct fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->count; i++)
+        free_node(fleet->nodes[i]);
+    for (size_t i = 0; i < fleet->totals.operator_count; i++)
+        free((char *)fleet->totals.operators[i].name);
+    free(fleet->nodes);
+    *fleet = (struct fleet){0};
+}
+
+/* For structs that hold nothing but counters: adds how far each has risen. */
+static void add_growth(void *total, const void *before, const void *after, size_t size)
+{
+    uint64_t *sums = total;
+    const uint64_t *old = before, *new = after;
+    for (size_t i = 0; i < size / sizeof *sums; i++)
+        sums[i] += new[i] > old[i] ? new[i] - old[i] : 0;
+}
+
+static size_t operator_index(const struct operator_count *operators, size_t count, const char *name)
+{
+    size_t index = 0;
+    while (index < count && strcmp(operators[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+static void add_operators(struct fleet_totals *totals, const struct worker_report *before,
+                          const struct worker_report *after)
+{
+    for (size_t i = 0; i < after->operators.count; i++) {
+        const struct operator_count *new = &after->operators.items[i];
+        size_t index = operator_index(totals->operators, totals->operator_count, new->name);
+        if (index == MAX_REPORTED_OPERATORS)
+            continue;
+        struct operator_count *sum = &totals->operators[index];
+        if (index == totals->operator_count) {
+            sum->name = must_format("%s", new->name);
+            totals->operator_count++;
+        }
+        index = operator_index(before->operators.items, before->operators.count, new->name);
+        struct operator_count old =
+            index < before->operators.count ? before->operators.items[index] : (struct operator_count){0};
+        add_growth(&sum->executions, &old.executions, &new->executions, sizeof sum->executions);
+        add_growth(&sum->finds, &old.finds, &new->finds, sizeof sum->finds);
+    }
+}
+
+static void add_report(struct fleet_totals *totals, const struct message *before, const struct message *after)
+{
+    if (after->type == MESSAGE_WORKER_REPORT) {
+        add_growth(&totals->workers, &before->worker_report.totals, &after->worker_report.totals,
+                   sizeof totals->workers);
+        add_operators(totals, &before->worker_report, &after->worker_report);
+    } else if (after->type == MESSAGE_ANALYZER_REPORT) {
+        add_growth(&totals->analyzers, &before->analyzer_report.totals, &after->analyzer_report.totals,
+                   sizeof totals->analyzers);
+    }
+}
+
+void fleet_take_report(struct fleet *fleet, struct fleet_node *node, const struct message *report)
+{
+    add_report(&fleet->totals, &node->report.message, report);
+    keep(&node->report, report);
+    node->is_unsaved = true;
+}
+
+/* The totals are stored as the reports of one worker and one analyzer that did everything. */
+static void load_totals(struct fleet *fleet, struct store *store, const char *name)
+{
+    static const struct kept_message none;
+    struct kept_message stored = none;
+    if (keep_frame(&stored, store_get_blob(store, name)))
+        add_report(&fleet->totals, &none.message, &stored.message);
+    kept_clear(&stored);
+}
+
+static void save_totals(const struct fleet_totals *totals, struct store *store)
+{
+    struct message workers = {.type = MESSAGE_WORKER_REPORT,
+                              .worker_report = {.totals = totals->workers,
+                                                .operators = {totals->operators, totals->operator_count}}};
+    struct message analyzers = {.type = MESSAGE_ANALYZER_REPORT, .analyzer_report.totals = totals->analyzers};
+    struct encoder encoder = {0};
+    store_set_blob(store, "worker_totals", message_encode(&encoder, &workers));
+    store_set_blob(store, "analyzer_totals", message_encode(&encoder, &analyzers));
+    encoder_clear(&encoder);
+}
+
+void fleet_load(struct fleet *fleet, struct store *store)
+{
+    fleet_clear(fleet);
+    sqlite3_stmt *row =
+        db_row(store->db,
+               "SELECT id, first_seen, last_seen, said_goodbye, address, key_name, hello, report"
+               " FROM nodes ORDER BY id",
+               NULL);
+    for (; row; row = db_next(store->db, row)) {
+        struct fleet_node *node = must_alloc(1, sizeof *node);
+        node->row = row_number(row, 0);
+        node->first_seen_ms = row_number(row, 1);
+        node->last_seen_ms = row_number(row, 2);
+        node->said_goodbye = row_number(row, 3);
+        replace_text(&node->address, row_text(row, 4));
+        replace_text(&node->key_name, row_text(row, 5));
+        keep_frame(&node->report, row_bytes(row, 7));
+        if (keep_frame(&node->hello, row_bytes(row, 6)))
+            append(fleet, node);
+        else
+            free_node(node);
+    }
+    load_totals(fleet, store, "worker_totals");
+    load_totals(fleet, store, "analyzer_totals");
+}
+
+void fleet_save(struct fleet *fleet, struct store *store)
+{
+    bool any = false;
+    for (size_t i = 0; i < fleet->count; i++) {
+        struct fleet_node *node = fleet->nodes[i];
+        if (!node->is_unsaved)
+            continue;
+        node->row = db_insert(
+            store->db, "INSERT OR REPLACE INTO nodes VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
+            VALUES(as_number(node->row), as_number(fleet_hello(node)->node), as_number(node->first_seen_ms),
+                   as_number(node->last_seen_ms), as_number(node->said_goodbye), as_text(node->address),
+                   as_text(node->key_name), as_frame(&node->hello), as_frame(&node->report)));
+        node->is_unsaved = false;
+        any = true;
+    }
+    if (any)
+        save_totals(&fleet->totals, store);
+}
+
+struct fleet_node *fleet_find(const struct fleet *fleet, uint64_t node_id)
+{
+    for (size_t i = 0; i < fleet->count; i++)
+        if (fleet_hello(fleet->nodes[i])->node == node_id)
+            return fleet->nodes[i];
+    return NULL;
+}
+
+static int compare_rows(const void *key, const void *item)
+{
+    uint64_t row = *(const uint64_t *)key, other = (*(struct fleet_node *const *)item)->row;
+    return (row > other) - (row < other);
+}
+
+struct fleet_node *fleet_find_row(const struct fleet *fleet, uint64_t row)
+{
+    struct fleet_node **found =
+        fleet->count ? bsearch(&row, fleet->nodes, fleet->count, sizeof(struct fleet_node *), compare_rows)
+                     : NULL;
+    return found ? *found : NULL;
+}
+
+struct fleet_node *fleet_join(struct fleet *fleet, const struct message *hello, const char *address,
+                              const char *key_name, uint64_t unix_ms)
+{
+    struct fleet_node *node = fleet_find(fleet, hello->hello.node);
+    if (!node) {
+        node = must_alloc(1, sizeof *node);
+        node->first_seen_ms = unix_ms;
+        append(fleet, node);
+    } else if (fleet_hello(node)->incarnation != hello->hello.incarnation ||
+               fleet_hello(node)->role != hello->hello.role) {
+        kept_clear(&node->report);
+    }
+    keep(&node->hello, hello);
+    replace_text(&node->address, address);
+    replace_text(&node->key_name, key_name);
+    node->last_seen_ms = unix_ms;
+    node->said_goodbye = false;
+    node->is_unsaved = true;
+    return node;
+}
+
+void fleet_retire(struct fleet *fleet, struct store *store, uint64_t seen_before_ms)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < fleet->count; i++) {
+        struct fleet_node *node = fleet->nodes[i];
+        if (node->peer || node->last_seen_ms >= seen_before_ms) {
+            fleet->nodes[kept++] = node;
+            continue;
+        }
+        log_info("retired %s %s, which has stayed away", role_name(fleet_hello(node)->role),
+                 fleet_hello(node)->name);
+        db_write(store->db, "DELETE FROM nodes WHERE id = ?", VALUES(as_number(node->row)));
+        if (fleet_hello(node)->role == ROLE_WORKER)
+            holdings_retire(store, node->row);
+        free_node(node);
+    }
+    fleet->count = kept;
+}
+
+uint64_t fleet_executions_per_second(const struct fleet *fleet)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < fleet->count; i++) {
+        const struct message *report = &fleet->nodes[i]->report.message;
+        if (!fleet->nodes[i]->peer || report->type != MESSAGE_WORKER_REPORT)
+            continue;
+        for (size_t j = 0; j < report->worker_report.instances.count; j++)
+            if (report->worker_report.instances.items[j].state == INSTANCE_RUNNING)
+                sum += report->worker_report.instances.items[j].executions_per_second;
+    }
+    return sum;
+}

@@ -1,0 +1,36 @@
+#include "coordinator/policy.h"
+
+enum { MS_PER_HOUR = 3600000, S_PER_YEAR = 365 * 86400 };
+
+const struct option_spec coordinator_policy_options[] = {
+    {.name = "budget",
+     .type = OPTION_NUMBER,
+     .offset = offsetof(struct coordinator_policy, budget_ms),
+     .argument = "MS",
+     .help = "how long one input is searched before the next has its turn",
+     .fallback = "1000",
+     .min = 1,
+     .max = MS_PER_HOUR},
+    {.name = "idle-share",
+     .type = OPTION_SHARE,
+     .offset = offsetof(struct coordinator_policy, idle_share),
+     .argument = "SHARE",
+     .help = "how much of an idle analyzer's time goes to searches that were cut short",
+     .fallback = "0.25"},
+    {.name = "sync-interval",
+     .type = OPTION_NUMBER,
+     .offset = offsetof(struct coordinator_policy, sync_interval_s),
+     .argument = "SECONDS",
+     .help = "how often hosts get each other's inputs; 0 turns sharing off",
+     .fallback = "30",
+     .max = S_PER_YEAR},
+    {.name = "forget-after",
+     .type = OPTION_NUMBER,
+     .offset = offsetof(struct coordinator_policy, forget_after_s),
+     .argument = "SECONDS",
+     .help = "retire a node that stays away this long; it can still come back",
+     .fallback = "3600",
+     .min = 1,
+     .max = S_PER_YEAR},
+    {0},
+};

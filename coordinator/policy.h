@@ -1,0 +1,14 @@
+/* policy: what the user decides for the whole campaign. */
+#pragma once
+
+#include "common/options.h"
+
+struct coordinator_policy {
+    uint64_t budget_ms;       /* of one search */
+    double idle_share;        /* of an idle analyzer's time, for searches that their budget cut short */
+    uint64_t sync_interval_s; /* 0: the corpus is not shared */
+    uint64_t forget_after_s;
+};
+
+/* The flags for a struct coordinator_policy, with their defaults. */
+extern const struct option_spec coordinator_policy_options[];

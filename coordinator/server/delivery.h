@@ -1,0 +1,25 @@
+/* delivery: what goes to workers: relations, analyzers' finds, and the pages that they fetch. Each worker has
+ * a window, so one that stalls holds up nobody and costs little memory. */
+#pragma once
+
+#include "coordinator/fleet.h"
+#include "coordinator/server/peers.h"
+
+struct delivery_desk;
+
+/* Borrows all three. `seed` chooses the samples. */
+struct delivery_desk *delivery_create(struct store *store, struct fleet *fleet, struct peers *peers,
+                                      uint64_t seed);
+void delivery_destroy(struct delivery_desk *desk); /* accepts NULL; every worker must have left */
+
+void delivery_join(struct peer *worker);
+void delivery_leave(struct delivery_desk *desk, struct peer *worker);
+
+/* The input's relations are owed to this worker, or to all that hold it. */
+void delivery_owe(struct delivery_desk *desk, struct peer *worker, uint64_t input);
+void delivery_owe_holders(struct delivery_desk *desk, uint64_t input);
+void delivery_take_fetch(struct peer *worker, const struct fetch *fetch);
+void delivery_take_ack(struct delivery_desk *desk, struct peer *worker, uint64_t through);
+
+/* Sends what there is room for. Call it only when every input is committed. Returns when it is next due. */
+uint64_t delivery_step(struct delivery_desk *desk, uint64_t now_ms);

@@ -1,0 +1,19 @@
+/* dispatch: one pass over the queue, matching the most urgent jobs with free slots. For the scheduler only.
+ */
+#pragma once
+
+#include "coordinator/policy.h"
+#include "coordinator/server/leases.h"
+#include "coordinator/server/peers.h"
+
+struct dispatcher {
+    struct store *store;
+    struct peers *peers;
+    const struct coordinator_policy *policy;
+    struct leases leases;
+    uint64_t last_job;
+    uint64_t last_replay_job;
+};
+
+/* Returns when a job that was passed over may be due. */
+uint64_t dispatch(struct dispatcher *dispatcher, uint64_t now_ms);

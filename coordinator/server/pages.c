@@ -1,0 +1,97 @@
+#include "coordinator/server/pages.h"
+
+#include "common/memory.h"
+#include "coordinator/store/corpus.h"
+#include "coordinator/store/coverage.h"
+#include "coordinator/store/holdings.h"
+#include "coordinator/store/jobs.h"
+#include "coordinator/store/results.h"
+
+enum {
+    PAGE_INPUTS = 256,
+    PAGE_SCAN = 4096, /* inputs looked at for one page, most of which the worker may hold */
+    SAMPLES_PER_PAGE = 16,
+    UNANALYZED_SEEDS = 64,
+};
+
+void send_relations(const struct page_writer *writer, uint64_t input, bool sample)
+{
+    struct result_row result;
+    if (!results_get(writer->store, input, &result))
+        return;
+    struct relations_message relations = {
+        .input = corpus_get(writer->store, input).digest,
+        .content = result.relation_count ? corpus_content(writer->store, input) : (struct bytes){0},
+        .relations = result.relations,
+        .complete = result.complete,
+        .sample = sample,
+    };
+    if (!db_failed(writer->store->db))
+        peers_send(writer->peers, writer->worker,
+                   &(struct message){.type = MESSAGE_RELATIONS, .relations = relations});
+}
+
+static void send_shared(const struct page_writer *writer, uint64_t input, bool seed)
+{
+    struct delivery shared = {.content = corpus_content(writer->store, input), .seed = seed};
+    if (!db_failed(writer->store->db))
+        peers_send(writer->peers, writer->worker,
+                   &(struct message){.type = MESSAGE_SHARED, .delivery = shared});
+}
+
+struct fetched page_of_corpus(const struct page_writer *writer, uint64_t cursor)
+{
+    uint64_t newest = writer->store->facts.inputs;
+    uint64_t last = cursor + PAGE_SCAN < newest ? cursor + PAGE_SCAN : newest;
+    for (int sent = 0; cursor < last && sent < PAGE_INPUTS && peer_has_room(writer->worker); sent++) {
+        uint64_t input = holdings_next_lacking(writer->store, writer->node_row, cursor, last);
+        if (input)
+            send_shared(writer, input, false);
+        cursor = input ? input : last;
+    }
+    return (struct fetched){
+        .kind = FETCH_CORPUS, .cursor = cursor < newest ? cursor : newest, .more = cursor < newest};
+}
+
+static void choose_seeds(struct store *store, struct seed_list *seeds)
+{
+    free(seeds->inputs);
+    *seeds = (struct seed_list){0};
+    seeds->inputs = coverage_cover(store, &seeds->count);
+    if (seeds->count == 0) {
+        seeds->inputs = must_alloc(UNANALYZED_SEEDS, sizeof *seeds->inputs);
+        for (; seeds->count < UNANALYZED_SEEDS && seeds->count < store->facts.inputs; seeds->count++)
+            seeds->inputs[seeds->count] = seeds->count + 1;
+    } else if (store->facts.unverified == 0) {
+        /* The cover stands only for inputs whose edges are known. */
+        uint64_t pending = jobs_oldest_pending(store);
+        seeds->corpus_cursor = pending ? pending - 1 : store->facts.inputs;
+    }
+}
+
+struct fetched page_of_seeds(const struct page_writer *writer, uint64_t cursor, struct seed_list *seeds)
+{
+    /* A cursor from an earlier session is a place in another list. */
+    if (cursor == 0 || cursor >= seeds->count) {
+        choose_seeds(writer->store, seeds);
+        cursor = 0;
+    }
+    for (int sent = 0; cursor < seeds->count && sent < PAGE_INPUTS && peer_has_room(writer->worker); sent++)
+        send_shared(writer, seeds->inputs[cursor++], true);
+    return (struct fetched){FETCH_SEEDS, cursor, cursor < seeds->count, seeds->corpus_cursor};
+}
+
+struct fetched page_of_samples(const struct page_writer *writer, struct rng *rng)
+{
+    /* One from each equal stretch of the corpus, so that none comes twice. */
+    uint64_t stretch = writer->store->facts.inputs / SAMPLES_PER_PAGE + 1, previous = 0;
+    for (uint64_t i = 0; i < SAMPLES_PER_PAGE && peer_has_room(writer->worker); i++) {
+        uint64_t input =
+            results_next_with_relations(writer->store, 1 + i * stretch + rng_next(rng) % stretch);
+        if (input > previous && !holdings_contain(writer->store, input, writer->node_row)) {
+            send_relations(writer, input, true);
+            previous = input;
+        }
+    }
+    return (struct fetched){.kind = FETCH_SAMPLE};
+}

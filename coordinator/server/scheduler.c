@@ -1,0 +1,148 @@
+#include "coordinator/server/scheduler.h"
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "coordinator/server/dispatch.h"
+#include "coordinator/store/builds.h"
+#include "coordinator/store/corpus.h"
+
+/* An analyzer that cannot work fails each job at once, and would take every other analyzer's. */
+enum { REST_AFTER_TROUBLE_MS = 1000 };
+
+struct scheduler {
+    struct dispatcher dispatcher;
+};
+
+struct scheduler *scheduler_create(struct store *store, struct peers *peers,
+                                   const struct coordinator_policy *policy, uint64_t seed)
+{
+    struct scheduler *scheduler = must_alloc(1, sizeof *scheduler);
+    scheduler->dispatcher =
+        (struct dispatcher){.store = store, .peers = peers, .policy = policy, .last_job = seed >> 2};
+    return scheduler;
+}
+
+void scheduler_destroy(struct scheduler *scheduler)
+{
+    free(scheduler);
+}
+
+static void blame(struct store *store, struct task task, enum loss loss, bool ran_alone, const char *reason)
+{
+    struct queued_job job;
+    if (loss == LOSS_BLAMELESS || !jobs_get(store, task, &job) || job.priority >= PRIORITY_SET_ASIDE)
+        return;
+    uint64_t suspicion = suspicion_after(job.suspicion, loss, ran_alone);
+    jobs_set_suspicion(store, task, suspicion, reason);
+    if (!suspicion_sets_aside(suspicion))
+        return;
+    jobs_set_aside(store, &job);
+    if (task.kind == JOB_REPLAY) {
+        log_warning("gave up replaying a crash: %s", reason);
+    } else {
+        struct digest input = corpus_get(store, task.subject).digest;
+        log_warning("set aside input %.16s: %s", digest_hex(&input).text, reason);
+    }
+}
+
+static void lose(struct dispatcher *dispatcher, struct lessee *lessee, struct lease *lease, enum loss loss,
+                 const char *reason)
+{
+    blame(dispatcher->store, lease->task, loss, lease->is_alone, reason);
+    leases_end(&dispatcher->leases, lessee, lease);
+}
+
+void scheduler_join(struct scheduler *scheduler, struct peer *analyzer, bool has_restarted)
+{
+    struct fleet_node *node = analyzer->session.node;
+    analyzer->lessee = lessee_create(fleet_hello(node)->slots);
+    if (has_restarted && node->died_with.subject)
+        blame(scheduler->dispatcher.store, node->died_with, LOSS_RETURNED, true,
+              "analyzers die when they run it");
+    node->died_with = (struct task){0};
+}
+
+void scheduler_leave(struct scheduler *scheduler, struct peer *analyzer, enum loss loss)
+{
+    struct lessee *lessee = analyzer->lessee;
+    for (struct lease *lease = lessee->slots; lease < lessee->slots + lessee->slot_count; lease++) {
+        if (!lease->job)
+            continue;
+        if (lease->is_alone && loss == LOSS_VANISHED)
+            analyzer->session.node->died_with = lease->task;
+        lose(&scheduler->dispatcher, lessee, lease, loss, "analyzers vanish when they run it");
+    }
+    free(lessee);
+    analyzer->lessee = NULL;
+}
+
+void scheduler_renew(struct peer *analyzer, const struct analyzer_report *report, uint64_t now_ms)
+{
+    for (size_t i = 0; i < report->jobs.count; i++) {
+        struct lease *lease = lessee_find(analyzer->lessee, report->jobs.items[i]);
+        if (lease)
+            lease->expires_ms = now_ms + LEASE_MS;
+    }
+}
+
+/* An answer that comes after its lease shows that a slot is working again. */
+static struct lease *lease_answered(struct lessee *lessee, uint64_t job)
+{
+    struct lease *lease = lessee_find(lessee, job);
+    if (!lease && lessee->stuck)
+        lessee->stuck--;
+    return lease;
+}
+
+void scheduler_take_success(struct scheduler *scheduler, struct peer *analyzer, uint64_t job, uint64_t now_ms)
+{
+    struct lease *lease = lease_answered(analyzer->lessee, job);
+    if (!lease)
+        return;
+    if (lease->is_background) {
+        double took_ms = (double)(now_ms - lease->started_ms);
+        analyzer->lessee->background_due_ms =
+            lease->started_ms + (uint64_t)(took_ms / scheduler->dispatcher.policy->idle_share);
+    }
+    leases_end(&scheduler->dispatcher.leases, analyzer->lessee, lease);
+}
+
+void scheduler_take_failure(struct scheduler *scheduler, struct peer *analyzer, const struct failure *failure,
+                            uint64_t now_ms)
+{
+    struct lease *lease = lease_answered(analyzer->lessee, failure->job);
+    if (!lease)
+        return;
+    lose(&scheduler->dispatcher, analyzer->lessee, lease, failure->blameless ? LOSS_BLAMELESS : LOSS_FAILED,
+         failure->reason);
+    if (failure->blameless)
+        analyzer->lessee->rests_until_ms = now_ms + REST_AFTER_TROUBLE_MS;
+}
+
+static void expire_leases(struct dispatcher *dispatcher, struct lessee *lessee, uint64_t now_ms)
+{
+    for (struct lease *lease = lessee->slots; lessee->busy && lease < lessee->slots + lessee->slot_count;
+         lease++) {
+        if (lease->job && now_ms >= lease->expires_ms) {
+            lose(dispatcher, lessee, lease, LOSS_FAILED, "analyzers make no progress with it");
+            lessee->stuck++;
+        }
+    }
+}
+
+/* A lease needs no timer of its own: its analyzer is heard from, or ends its session, far more often. */
+uint64_t scheduler_step(struct scheduler *scheduler, uint64_t now_ms)
+{
+    struct dispatcher *dispatcher = &scheduler->dispatcher;
+    FOR_EACH_PEER (peer, dispatcher->peers)
+        if (peer->lessee)
+            expire_leases(dispatcher, peer->lessee, now_ms);
+    bool has_more_to_queue = builds_queue_verifications(dispatcher->store);
+    uint64_t due_ms = dispatch(dispatcher, now_ms);
+    return has_more_to_queue ? now_ms : due_ms;
+}
+
+size_t scheduler_lease_count(const struct scheduler *scheduler)
+{
+    return leases_count(&scheduler->dispatcher.leases);
+}

@@ -1,0 +1,208 @@
+#include "common/log.h"
+#include "common/memory.h"
+#include "coordinator/server/core.h"
+#include "coordinator/store/builds.h"
+#include "coordinator/store/history.h"
+#include "coordinator/store/holdings.h"
+
+enum {
+    /* Reports, and other writes that nobody waits for, share one commit this often. */
+    CHORES_EVERY_MS = 10000,
+    PROBE_SPACE_EVERY_MS = 2000,
+    SWEEP_EVERY_MS = 20,
+};
+
+static uint64_t earlier(uint64_t a_ms, uint64_t b_ms)
+{
+    return a_ms < b_ms ? a_ms : b_ms;
+}
+
+static void load_fleet(struct server *server)
+{
+    fleet_load(&server->fleet, server->parts.store);
+    db_release_rows(server->parts.store->db);
+}
+
+/* The batch is gone, and with it whatever the sessions and the fleet in memory had built on it. */
+static void pause_intake(struct server *server, const struct err *why)
+{
+    server->is_paused = true;
+    server->pause = *why;
+    err_add_context(&server->pause, "intake is paused until the database can be written");
+    log_err(LOG_LEVEL_ERROR, &server->pause);
+    sessions_end_all(server, "it cannot write, and has paused its intake");
+    load_fleet(server);
+    server->chores_due_ms = server->now.monotonic_ms + PROBE_SPACE_EVERY_MS;
+}
+
+static bool commit(struct server *server, struct err *err)
+{
+    server->must_commit = false;
+    if (store_commit(server->parts.store, err))
+        return true;
+    pause_intake(server, err);
+    return false;
+}
+
+static void try_to_resume(struct server *server)
+{
+    struct err err;
+    server->chores_due_ms = server->now.monotonic_ms + PROBE_SPACE_EVERY_MS;
+    if (!store_probe_space(server->parts.store, &err))
+        return;
+    log_info("the database can be written again: intake resumes");
+    sessions_end_all(server, "it has resumed its intake");
+    load_fleet(server);
+    server->is_paused = false;
+}
+
+struct server *server_create(const struct server_parts *parts, struct moment now)
+{
+    struct server *server = must_alloc(1, sizeof *server);
+    server->parts = *parts;
+    server->started = server->now = now;
+    server->peers.wire = parts->wire;
+    server->scheduler = scheduler_create(parts->store, &server->peers, parts->policy, parts->store->epoch);
+    server->desk = delivery_create(parts->store, &server->fleet, &server->peers, parts->store->epoch);
+    load_fleet(server);
+    /* Begins the epoch. With a full disk the server starts paused, and can still say so. */
+    struct err err;
+    commit(server, &err);
+    return server;
+}
+
+static void record_progress(struct server *server)
+{
+    fleet_save(&server->fleet, server->parts.store);
+    history_add(server->parts.store, server->now.unix_ms, server->fleet.totals.workers.executions,
+                fleet_executions_per_second(&server->fleet));
+}
+
+void server_stop(struct server *server)
+{
+    struct err err;
+    sessions_end_all(server, "it is stopping");
+    if (server->is_paused)
+        return;
+    record_progress(server);
+    if (!store_commit(server->parts.store, &err))
+        log_err(LOG_LEVEL_WARNING, &err);
+}
+
+void server_destroy(struct server *server)
+{
+    if (!server)
+        return;
+    FOR_EACH_PEER (peer, &server->peers)
+        sessions_end(server, peer, LOSS_BLAMELESS, NULL);
+    scheduler_destroy(server->scheduler);
+    delivery_destroy(server->desk);
+    peers_clear(&server->peers);
+    fleet_clear(&server->fleet);
+    decoder_clear(&server->decoder);
+    free(server->last_refusal);
+    free(server);
+}
+
+static void do_chores(struct server *server)
+{
+    uint64_t forget_after_ms = server->parts.policy->forget_after_s * 1000;
+    server->chores_due_ms = server->now.monotonic_ms + earlier(CHORES_EVERY_MS, forget_after_ms);
+    server->must_commit = true;
+    record_progress(server);
+    /* Nodes could not come while the coordinator was away, so they get time to. */
+    if (server->now.monotonic_ms - server->started.monotonic_ms >=
+            earlier(forget_after_ms, SILENCE_LIMIT_MS) &&
+        server->now.unix_ms > forget_after_ms)
+        fleet_retire(&server->fleet, server->parts.store, server->now.unix_ms - forget_after_ms);
+}
+
+static void acknowledge(struct server *server)
+{
+    FOR_EACH_PEER (peer, &server->peers) {
+        if (!peer->session.owes_ack)
+            continue;
+        peer->session.owes_ack = false;
+        /* During a pause a worker's mark is not checked, so it must not be replaced. */
+        const struct fleet_node *node = peer->session.node;
+        struct mark mark = server->is_paused && node ? fleet_hello(node)->mark : server->parts.store->mark;
+        peers_send(&server->peers, peer,
+                   &(struct message){.type = MESSAGE_ACK, .ack = {peer->session.received, mark}});
+    }
+}
+
+/* Jobs go out before the commit, so that analyzers work while the disk does. */
+static uint64_t work_and_commit(struct server *server)
+{
+    struct store *store = server->parts.store;
+    uint64_t now_ms = server->now.monotonic_ms;
+    uint64_t due_ms = scheduler_step(server->scheduler, now_ms);
+    if (holdings_sweep(store))
+        due_ms = earlier(due_ms, now_ms + SWEEP_EVERY_MS);
+    if (now_ms >= server->chores_due_ms)
+        do_chores(server);
+    struct err err;
+    if ((server->must_commit || db_failed(store->db)) && !commit(server, &err))
+        return UINT64_MAX;
+    acknowledge(server);
+    due_ms = earlier(due_ms, delivery_step(server->desk, now_ms));
+    if (db_failed(store->db))
+        commit(server, &err);
+    return due_ms;
+}
+
+uint64_t server_step(struct server *server, struct moment now)
+{
+    server->now = now;
+    if (server->is_paused && now.monotonic_ms >= server->chores_due_ms)
+        try_to_resume(server);
+    uint64_t due_ms = UINT64_MAX;
+    if (server->is_paused)
+        acknowledge(server);
+    else
+        due_ms = work_and_commit(server);
+    due_ms = earlier(due_ms, sessions_expire(server));
+    peers_reap(&server->peers);
+    db_release_rows(server->parts.store->db);
+    return earlier(due_ms, server->chores_due_ms);
+}
+
+void server_probe_peers(struct server *server)
+{
+    FOR_EACH_PEER (peer, &server->peers)
+        peer->session.owes_ack = peer->session.is_open;
+}
+
+void server_check_keys(struct server *server)
+{
+    sessions_review(server);
+}
+
+bool server_adopt_build(struct server *server, const struct digest *build, struct err *err)
+{
+    if (server->is_paused) {
+        *err = server->pause;
+        return false;
+    }
+    builds_adopt(server->parts.store, build);
+    if (!commit(server, err))
+        return false;
+    sessions_review(server);
+    return true;
+}
+
+const struct fleet *server_fleet(const struct server *server)
+{
+    return &server->fleet;
+}
+
+struct server_state server_state(const struct server *server)
+{
+    return (struct server_state){
+        .started_unix_ms = server->started.unix_ms,
+        .pause = server->is_paused ? &server->pause : NULL,
+        .leases = scheduler_lease_count(server->scheduler),
+        .last_refusal = server->last_refusal,
+        .last_refusal_unix_ms = server->last_refusal_unix_ms,
+    };
+}

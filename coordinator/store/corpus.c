@@ -1,0 +1,49 @@
+#include "coordinator/store/corpus.h"
+
+/* Every new input lands on a random page of the index, so the index holds only six bytes of the digest. */
+static struct db_value as_prefix(const struct digest *digest)
+{
+    uint64_t prefix = 0;
+    encoding_read(ENCODING_BE, (struct bytes){digest->bytes, sizeof prefix}, &prefix);
+    return as_number(prefix >> 17);
+}
+
+uint64_t corpus_find(struct store *store, const struct digest *digest)
+{
+    if (!digest_is_given(digest))
+        return 0;
+    return db_number(store->db, "SELECT id FROM inputs WHERE prefix = ? AND digest = ?",
+                     VALUES(as_prefix(digest), as_digest(digest)));
+}
+
+uint64_t corpus_add(struct store *store, const struct digest *digest, struct bytes content,
+                    struct lineage lineage, const struct provenance *provenance)
+{
+    uint64_t input = db_insert(store->db, "INSERT INTO inputs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                               VALUES(as_prefix(digest), as_digest(digest), as_number(content.size),
+                                      as_number(lineage.parent), as_number(lineage.untrimmed),
+                                      as_number(provenance->unix_ms), as_text(provenance->host),
+                                      as_text(provenance->instance), as_text(provenance->name)));
+    db_write(store->db, "INSERT INTO contents VALUES (?, ?)", VALUES(as_number(input), as_blob(content)));
+    store->facts.inputs++;
+    store->facts.input_bytes += content.size;
+    return input;
+}
+
+struct input_row corpus_get(struct store *store, uint64_t input)
+{
+    sqlite3_stmt *row =
+        db_row(store->db, "SELECT digest, size, parent, untrimmed, added FROM inputs WHERE id = ?",
+               VALUES(as_number(input)));
+    if (!row)
+        return (struct input_row){0};
+    return (struct input_row){
+        row_digest(row, 0), row_number(row, 1), {row_number(row, 2), row_number(row, 3)}, row_number(row, 4)};
+}
+
+struct bytes corpus_content(struct store *store, uint64_t input)
+{
+    sqlite3_stmt *row =
+        db_row(store->db, "SELECT content FROM contents WHERE input = ?", VALUES(as_number(input)));
+    return row ? row_bytes(row, 0) : (struct bytes){0};
+}

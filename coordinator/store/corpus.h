@@ -1,0 +1,31 @@
+/* corpus: the queue inputs, each content once. An input's id is its place in the order of arrival; 0 is none.
+ */
+#pragma once
+
+#include "coordinator/store/store.h"
+
+/* Where an input or a crash was first seen. */
+struct provenance {
+    const char *host, *instance, *name;
+    uint64_t unix_ms;
+};
+
+struct lineage {
+    uint64_t parent, untrimmed;
+};
+
+uint64_t corpus_find(struct store *store, const struct digest *digest);
+/* For content that corpus_find() does not know. */
+uint64_t corpus_add(struct store *store, const struct digest *digest, struct bytes content,
+                    struct lineage lineage, const struct provenance *provenance);
+
+struct input_row {
+    struct digest digest;
+    size_t size;
+    struct lineage lineage;
+    uint64_t added_ms;
+};
+
+/* All zeros if there is no such input. */
+struct input_row corpus_get(struct store *store, uint64_t input);
+struct bytes corpus_content(struct store *store, uint64_t input);

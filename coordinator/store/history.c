@@ -1,0 +1,33 @@
+#include "coordinator/store/history.h"
+
+#include "coordinator/store/jobs.h"
+
+enum { RECENT_SAMPLES = MAX_HISTORY_SAMPLES / 2, THINNED_SAMPLES = MAX_HISTORY_SAMPLES / 4 };
+
+/* Leaves the recent samples alone, and of the older ones keeps one for each equal stretch of time. */
+static void thin(struct store *store)
+{
+    uint64_t first_ms = db_number(store->db, "SELECT min(time) FROM history", NULL);
+    uint64_t recent_ms = db_number(store->db, "SELECT time FROM history ORDER BY time DESC LIMIT 1 OFFSET ?",
+                                   VALUES(as_number(RECENT_SAMPLES)));
+    /* Stretches that only ever double nest in one another, so what was kept before is not thinned out of
+     * turn. */
+    uint64_t stretch_ms = 1;
+    while (stretch_ms < (recent_ms - first_ms) / THINNED_SAMPLES)
+        stretch_ms *= 2;
+    db_write(store->db,
+             "DELETE FROM history WHERE time < ?1 AND time NOT IN"
+             " (SELECT min(time) FROM history WHERE time < ?1 GROUP BY time / ?2)",
+             VALUES(as_number(recent_ms), as_number(stretch_ms)));
+}
+
+void history_add(struct store *store, uint64_t unix_ms, uint64_t executions, uint64_t executions_per_second)
+{
+    const struct store_facts *facts = &store->facts;
+    db_write(store->db, "INSERT OR REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+             VALUES(as_number(unix_ms), as_number(facts->edges), as_number(facts->inputs),
+                    as_number(facts->analyzed), as_number(jobs_pending_count(store)),
+                    as_number(facts->crashes), as_number(executions), as_number(executions_per_second)));
+    if (db_number(store->db, "SELECT count(*) FROM history", NULL) > MAX_HISTORY_SAMPLES)
+        thin(store);
+}

@@ -1,0 +1,9 @@
+/* history: the campaign's figures over time. The older a stretch, the fewer samples it keeps. */
+#pragma once
+
+#include "coordinator/store/store.h"
+
+enum { MAX_HISTORY_SAMPLES = 2048 };
+
+/* Records the store's facts, with these figures of the fuzzers'. */
+void history_add(struct store *store, uint64_t unix_ms, uint64_t executions, uint64_t executions_per_second);

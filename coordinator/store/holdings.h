@@ -1,0 +1,35 @@
+/* holdings: which worker holds which input, and what is owed to workers until they acknowledge it. A `node`
+ * here is a row of the nodes table. */
+#pragma once
+
+#include "coordinator/store/store.h"
+
+void holdings_add(struct store *store, uint64_t input, uint64_t node);
+bool holdings_contain(struct store *store, uint64_t input, uint64_t node);
+/* Calls `visit` with each node that holds the input. It may include retired ones. */
+void holdings_visit(struct store *store, uint64_t input, void (*visit)(void *context, uint64_t node),
+                    void *context);
+/* The first input in (after, last] that the node does not hold, or 0. */
+uint64_t holdings_next_lacking(struct store *store, uint64_t node, uint64_t after, uint64_t last);
+/* Drops what is owed to a retired node, and has holdings_sweep() drop what it held. */
+void holdings_retire(struct store *store, uint64_t node);
+/* Goes a little further. Returns whether there is more to do. */
+bool holdings_sweep(struct store *store);
+
+/* The outbox: inputs whose relations a worker is owed. Its ids rise. */
+void outbox_add(struct store *store, uint64_t node, uint64_t input);
+/* Moves *id on to the node's next entry, and returns its input; or returns 0. */
+uint64_t outbox_next(struct store *store, uint64_t node, uint64_t *id);
+void outbox_remove_through(struct store *store, uint64_t node, uint64_t id);
+
+/* An analyzer's find that no worker has acknowledged. Its subject is an input or, if it crashed, a crash. */
+struct find_row {
+    uint64_t id;
+    enum outcome outcome;
+    uint64_t subject, parent;
+};
+
+void finds_add(struct store *store, const struct find_row *find);
+/* False if there is none after this id. */
+bool finds_next(struct store *store, uint64_t after, struct find_row *find);
+void finds_remove_through(struct store *store, uint64_t id);

@@ -1,0 +1,81 @@
+#include "coordinator/store/results.h"
+
+bool results_get(struct store *store, uint64_t input, struct result_row *result)
+{
+    sqlite3_stmt *row =
+        db_row(store->db,
+               "SELECT generation, job, outcome, complete, rounds, executions, microseconds, relation_count,"
+               " relations FROM results WHERE input = ?",
+               VALUES(as_number(input)));
+    if (!row)
+        return false;
+    *result = (struct result_row){
+        .generation = row_number(row, 0),
+        .job = row_number(row, 1),
+        .outcome = (enum outcome)row_number(row, 2),
+        .complete = row_number(row, 3),
+        .rounds = row_number(row, 4),
+        .executions = row_number(row, 5),
+        .microseconds = row_number(row, 6),
+        .relation_count = row_number(row, 7),
+        .relations = row_bytes(row, 8),
+    };
+    return true;
+}
+
+struct bytes results_edges(struct store *store, uint64_t input)
+{
+    sqlite3_stmt *row =
+        db_row(store->db, "SELECT edges FROM results WHERE input = ?", VALUES(as_number(input)));
+    return row ? row_bytes(row, 0) : (struct bytes){0};
+}
+
+struct bytes results_memo(struct store *store, uint64_t input)
+{
+    sqlite3_stmt *row =
+        db_row(store->db, "SELECT memo FROM results WHERE input = ?", VALUES(as_number(input)));
+    return row ? row_bytes(row, 0) : (struct bytes){0};
+}
+
+bool result_is_current(const struct store *store, const struct result_row *result)
+{
+    return result->generation && result->generation == store->facts.generation;
+}
+
+/* `times` is 1 to count a result in, and UINT64_MAX, which wraps to minus one, to count it out. */
+static void tally(struct store *store, const struct result_row *result, uint64_t times)
+{
+    struct store_facts *facts = &store->facts;
+    facts->analyzed += times;
+    facts->with_relations += times * (result->relation_count > 0);
+    facts->relations += times * result->relation_count;
+    facts->incomplete += times * !result->complete;
+    facts->unverified += times * !result_is_current(store, result);
+}
+
+bool results_put(struct store *store, uint64_t input, const struct result_row *result, struct bytes edges,
+                 struct bytes memo)
+{
+    struct result_row old;
+    bool is_news = true;
+    if (results_get(store, input, &old)) {
+        is_news = old.complete != result->complete || !bytes_equal(old.relations, result->relations);
+        tally(store, &old, UINT64_MAX);
+    }
+    tally(store, result, 1);
+    db_write(store->db, "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             VALUES(as_number(input), as_number(result->generation), as_number(result->job),
+                    as_number(result->outcome), as_number(result->complete), as_number(result->rounds),
+                    as_number(result->executions), as_number(result->microseconds),
+                    as_number(result->relation_count), as_blob(result->relations), as_blob(edges),
+                    as_blob(memo)));
+    return is_news;
+}
+
+uint64_t results_next_with_relations(struct store *store, uint64_t input)
+{
+    return db_number(store->db,
+                     "SELECT input FROM results INDEXED BY results_with_relations"
+                     " WHERE relation_count > 0 AND input >= ? ORDER BY input LIMIT 1",
+                     VALUES(as_number(input)));
+}

@@ -1,0 +1,68 @@
+/* store: campaign.db. The other headers of this folder each deal with one kind of row. Their writes gather
+ * into one transaction, and a failure shows only in store_commit(). What they return is borrowed until their
+ * next call, or the next commit. One thread. */
+#pragma once
+
+#include "coordinator/store/db.h"
+#include "proto/wire/message.h"
+
+/* Jobs are leased in this order. These values are stored. */
+enum priority {
+    PRIORITY_WANTED,
+    PRIORITY_REPLAY,
+    PRIORITY_NEW_EDGES,
+    PRIORITY_VERIFY_WANTED,
+    PRIORITY_ORDINARY,
+    PRIORITY_VERIFY,
+    PRIORITY_CONTINUE,
+    PRIORITY_SET_ASIDE, /* never leased, nor is the next */
+    PRIORITY_REPLAY_SET_ASIDE,
+    PRIORITY_COUNT
+};
+
+/* Numbers that are kept up as rows change, and saved with each commit, so that nothing is ever counted. */
+struct store_facts {
+    uint64_t campaign, created_ms;
+    uint64_t generation; /* of the current build; 0 before there is one */
+    uint64_t inputs, input_bytes, inputs_received;
+    uint64_t analyzed, with_relations, relations, incomplete, unverified;
+    uint64_t analyses, analysis_executions, analysis_microseconds;
+    uint64_t edges, last_edge_ms;
+    uint64_t crashes, hangs, crash_groups;
+    uint64_t analyzer_finds, bad_messages, restores_noticed;
+    uint64_t jobs[PRIORITY_COUNT];
+    uint64_t last_outbox_id;
+    uint64_t verify_cursor; /* results up to this input are verified, or have a job */
+    uint64_t sweep_cursor;  /* holdings from this input on may belong to retired nodes; 0: none do */
+};
+
+struct store {
+    struct db *db;
+    struct store_facts facts;
+    struct digest build;
+    struct mark mark; /* of the last commit */
+
+    /* For this folder only. */
+    struct store_facts saved_facts;
+    uint64_t epoch;
+    struct coverage *coverage; /* NULL in a reader */
+    int lock;
+};
+
+/* Opens as the only writer, creating and migrating as need be. `epoch` is random. err->code is EWOULDBLOCK
+ * when another process is the writer. */
+struct store *store_open(const char *folder, uint64_t epoch, uint64_t unix_ms, struct err *err);
+/* Opens for reading, whether or not a writer is running. */
+struct store *store_open_reader(const char *folder, struct err *err);
+void store_close(struct store *store); /* accepts NULL; what is not committed is lost */
+
+/* After true everything is on disk. After false, rows and facts are as the last commit left them. */
+bool store_commit(struct store *store, struct err *err);
+/* Commits, and proves that there is room for a batch of large inputs. */
+bool store_probe_space(struct store *store, struct err *err);
+/* Whether this database has been through that point of history. */
+bool store_contains(struct store *store, struct mark mark);
+
+/* Facts that are not numbers. One that was never set is empty. */
+struct bytes store_get_blob(struct store *store, const char *name);
+void store_set_blob(struct store *store, const char *name, struct bytes value);

@@ -1,10 +1,12 @@
 #include "cli/commands.h"
 
 /* One machine. */
+extern const struct command run_command;
 extern const struct command analyze_command;
 
 /* A fleet. */
 extern const struct command coordinator_command;
+extern const struct command worker_command;
 extern const struct command analyzer_command;
 
 /* Looking at a campaign. */
@@ -12,10 +14,12 @@ extern const struct command status_command;
 
 const struct command *const commands[] = {
     /* One machine. */
+    &run_command,
     &analyze_command,
 
     /* A fleet. */
     &coordinator_command,
+    &worker_command,
     &analyzer_command,
 
     /* Looking at a campaign. */

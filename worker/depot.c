@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -27,6 +28,13 @@ static bool take_lock(struct depot *depot, const char *out, struct err *err)
     return is_taken;
 }
 
+static bool is_disk_full(const char *folder)
+{
+    enum { NEXT_TO_NOTHING_BYTES = 1 << 20 };
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < NEXT_TO_NOTHING_BYTES;
+}
+
 bool depot_open(struct depot *depot, const char *out, struct err *err)
 {
     *depot = (struct depot){.folder = must_format("%s/" LOCAL_FOLDER, out),
@@ -38,7 +46,7 @@ bool depot_open(struct depot *depot, const char *out, struct err *err)
         return false;
     depot->sync = sync_folder_open(out, SYNC_DEFAULT_LIMITS);
     depot->writer = local_writer_open(depot->folder, LOCAL_DEFAULT_RESULT_BYTES, err);
-    if (depot->writer || err->code != ENOSPC)
+    if (depot->writer || !is_disk_full(out))
         return depot->writer != NULL;
     *err = (struct err){0}; /* the crashes on a full disk must still get out; publishing tries again */
     return true;

@@ -107,11 +107,13 @@ bool sync_folder_has_room(const struct sync_folder *sync)
     return !is_full(sync) || !sync->previous.name;
 }
 
-static void begin_peer(struct sync_folder *sync)
+static void begin_peer(struct sync_folder *sync, bool is_gone)
 {
     struct peer next = peer_from(sync->current.first + sync->files);
-    free(sync->previous.name);
-    sync->previous = sync->current;
+    if (is_gone)
+        free(sync->current.name);
+    else
+        sync->previous = sync->current;
     sync->current = next;
     sync->files = 0;
     sync->bytes = 0;
@@ -131,8 +133,9 @@ static bool has_vanished(const struct sync_folder *sync)
 
 bool sync_folder_put(struct sync_folder *sync, struct bytes content, struct err *err)
 {
-    if ((is_full(sync) && !sync->previous.name) || has_vanished(sync))
-        begin_peer(sync);
+    bool is_gone = has_vanished(sync);
+    if (is_gone || (is_full(sync) && !sync->previous.name))
+        begin_peer(sync, is_gone);
     char *queue = must_format("%s/%s/queue", sync->out, sync->current.name),
          *path = path_of_file(sync, sync->files);
     bool is_written = (sync->files > 0 || folder_create(queue, 0700, err)) &&

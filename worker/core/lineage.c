@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "proto/rng.h"
 
-enum { SLOTS = 1 << 19 }; /* 20 MiB, of which only the pages in use cost anything */
+enum { PAGES = 1024, PAGE_SLOTS = 512 }; /* 20 MiB when every page is in use */
 
 struct slot {
     uint32_t folder_serial; /* 0: empty */
@@ -14,7 +14,7 @@ struct slot {
 };
 
 struct lineage {
-    struct slot slots[SLOTS];
+    struct slot *pages[PAGES];
 };
 
 struct lineage *lineage_create(void)
@@ -24,13 +24,19 @@ struct lineage *lineage_create(void)
 
 void lineage_destroy(struct lineage *lineage)
 {
+    for (size_t i = 0; i < PAGES; i++)
+        free(lineage->pages[i]);
     free(lineage);
 }
 
 /* A queue's entries lie side by side, so a small campaign touches few pages. */
 static struct slot *slot_for(struct lineage *lineage, uint32_t folder_serial, int32_t id)
 {
-    return &lineage->slots[(rng_mix(folder_serial) + (uint64_t)id) % SLOTS];
+    uint64_t index = rng_mix(folder_serial) + (uint64_t)id;
+    struct slot **page = &lineage->pages[index / PAGE_SLOTS % PAGES];
+    if (!*page)
+        *page = must_alloc(PAGE_SLOTS, sizeof **page);
+    return &(*page)[index % PAGE_SLOTS];
 }
 
 static struct digest look_up(struct lineage *lineage, uint32_t folder_serial, int32_t id,

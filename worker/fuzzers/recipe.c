@@ -89,11 +89,10 @@ static bool find_mutator(struct recipe *recipe, struct err *err)
     return true;
 }
 
-bool recipe_complete(struct recipe *recipe, struct err *err)
+bool recipe_find_programs(struct recipe *recipe, struct err *err)
 {
     recipe->mutator_fd = -1;
-    return fuzzer_split_arguments(recipe->settings->afl_args, &recipe->extra_arguments, err) &&
-           find_afl_fuzz(recipe, err) && find_mutator(recipe, err);
+    return find_afl_fuzz(recipe, err) && find_mutator(recipe, err);
 }
 
 void recipe_free(struct recipe *recipe)

@@ -4,23 +4,23 @@
 
 #include "worker/fuzzers/settings.h"
 
-/* The caller fills in the borrowed members, and recipe_complete() the rest. */
+/* The caller fills in the members down to extra_arguments, and recipe_find_programs() the rest. */
 struct recipe {
     const struct fuzzer_settings *settings;
     const char *out;
     char *const *target;
     const char *timeout, *memory; /* afl-fuzz's -t and -m, or NULL */
     unsigned count;
-    bool shares_corpus; /* with other hosts */
+    bool shares_corpus;           /* with other hosts */
+    struct words extra_arguments; /* owned; the others are borrowed */
 
     char *afl_fuzz;
     char *mutator;
     int mutator_fd; /* keeps a path in /proc valid; or -1 */
-    struct words extra_arguments;
 };
 
 /* Finds afl-fuzz and the mutator. Call recipe_free() whatever the result. */
-bool recipe_complete(struct recipe *recipe, struct err *err);
+bool recipe_find_programs(struct recipe *recipe, struct err *err);
 void recipe_free(struct recipe *recipe);
 
 /* The caller frees both. `input` is a folder of seeds, or "-" to resume. */

@@ -69,7 +69,7 @@ bool child_start(const struct child_command *command, pid_t *pid, struct err *er
 
 struct words child_environment(void)
 {
-    static const char *const own[] = {"SHIFTWORK_", "NOTIFY_SOCKET=", "WATCHDOG_", "LISTEN_"};
+    static const char *const own[] = {"NOTIFY_SOCKET=", "WATCHDOG_", "LISTEN_"};
     struct words environment = {0};
     for (char **variable = environ; *variable; variable++) {
         bool is_own = false;

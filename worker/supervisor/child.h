@@ -18,7 +18,7 @@ struct child_command {
 
 bool child_start(const struct child_command *command, pid_t *pid, struct err *err);
 
-/* Our environment, without what is meant for this process alone: its options, and systemd's sockets. */
+/* Our environment, without what systemd meant for this process alone. */
 struct words child_environment(void);
 /* Puts NAME=value in place of any earlier value. */
 void child_set_variable(struct words *environment, const char *name, const char *value);

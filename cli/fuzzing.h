@@ -1,0 +1,60 @@
+/* fuzzing: what `worker` and `run` share: a loop with a worker on it, the fuzzers that it may start, and the
+ * way from a signal to a clean stop. */
+#pragma once
+
+#include "analyzer/target/program.h"
+#include "cli/command.h"
+#include "worker/fuzzers/fuzzers.h"
+#include "worker/worker.h"
+
+struct fuzzing_settings {
+    struct worker_settings worker;
+    struct fuzzer_settings fuzzers;
+    struct target_settings target;
+};
+
+/* -o, for a struct worker_settings. */
+extern const struct option_spec out_options[];
+
+enum { STOP_SIGNAL_COUNT = 3 };
+
+struct fuzzing {
+    const struct fuzzing_settings *settings;
+    struct recipe recipe;          /* its count is 0 when there are no fuzzers to start */
+    struct target_settings target; /* with any -t or -m from --afl-args */
+    const char *seeds;             /* NULL: resume, or fetch some */
+
+    uv_loop_t loop;
+    uv_signal_t signals[STOP_SIGNAL_COUNT];
+    uv_timer_t time_limit;
+    struct supervisor *supervisor;
+    struct worker *worker;
+    struct fuzzers *fuzzers;
+    uint64_t stop_asked_ms; /* 0 until then */
+    bool is_hurried;        /* by a second Ctrl-C */
+    bool is_drained;
+};
+
+struct fuzzing_plan {
+    char *const *target; /* NULL: start no fuzzers */
+    unsigned default_count;
+    bool is_in_fleet; /* seeds may come from the coordinator, and inputs from other hosts */
+};
+
+/* Checks the settings, tries the target on its seeds, and starts the worker. After EXIT_DONE, call
+ * fuzzing_close(). The settings and the target are borrowed. */
+enum exit_status fuzzing_open(struct fuzzing *fuzzing, const struct fuzzing_settings *settings,
+                              struct fuzzing_plan plan, struct err *err);
+/* Starts the fuzzers, and runs until a signal, the time limit, fuzzing_ask_to_stop() or their own end.
+ * False if afl-fuzz refused to start. */
+bool fuzzing_run(struct fuzzing *fuzzing, struct err *err);
+void fuzzing_ask_to_stop(struct fuzzing *fuzzing);
+
+/* Runs the loop until `is_done`, which is asked again after each uv_stop(), or until the user hurries us. */
+void fuzzing_wait(struct fuzzing *fuzzing, bool (*is_done)(const void *context), const void *context);
+void fuzzing_stop_fuzzers(struct fuzzing *fuzzing);
+/* Sends what the coordinator lacks, until `limit_ms` after the stop was asked for. */
+void fuzzing_drain(struct fuzzing *fuzzing, uint64_t limit_ms);
+void fuzzing_stop_worker(struct fuzzing *fuzzing);
+/* Kills what still runs, and runs the loop until every handle on it is closed. */
+void fuzzing_close(struct fuzzing *fuzzing);

@@ -1,0 +1,208 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/run/cores.h"
+#include "cli/run/daemon.h"
+#include "cli/run/forward.h"
+#include "cli/run/progress.h"
+#include "cli/run/settings.h"
+#include "common/cpus.h"
+#include "common/link/endpoint.h"
+#include "common/link/identity.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "coordinator/store/folder.h"
+#include "worker/local/layout.h"
+
+enum {
+    ANALYZER_NICENESS = 5, /* behind the fuzzers, but not starved by them when there is no core to spare */
+    STOP_LIMIT_MS = 12000,
+    PREDECESSOR_WAIT_MS = 3000, /* for the coordinator of a run that was just killed */
+    PREDECESSOR_POLL_MS = 50,
+};
+
+struct campaign {
+    const struct run_settings *settings;
+    struct fuzzing_settings fuzzing_settings; /* with our coordinator's endpoint */
+    char *const *target;
+    char *state, *endpoint;
+    unsigned analyzers;
+    cpu_set_t analyzer_cpus;
+    struct digest build;
+
+    struct fuzzing fuzzing;
+    struct daemon coordinator, analyzer;
+    struct progress progress;
+    bool was_refused;
+};
+
+static void add_coordinator_arguments(void *context, struct words *arguments)
+{
+    const struct campaign *campaign = context;
+    words_add(arguments, must_format("--state=%s", campaign->state));
+    words_add(arguments, must_format("--build=%s", digest_hex(&campaign->build).text));
+    run_forward_to_coordinator(campaign->settings, arguments);
+}
+
+static bool identify_build(const struct campaign *campaign, struct digest *build, struct err *err)
+{
+    return identity_of_build(campaign->target[0], campaign->settings->build_id, build, err);
+}
+
+/* An analyzer that starts after a recompile runs the new build, so the campaign must move to it. */
+static void follow_recompile(struct campaign *campaign)
+{
+    struct digest build;
+    struct err ignored; /* the analyzer will say it */
+    if (!identify_build(campaign, &build, &ignored) || digest_equal(&build, &campaign->build))
+        return;
+    log_info("%s has changed: moving the campaign to the new build", campaign->target[0]);
+    campaign->build = build;
+    service_replace(campaign->coordinator.service);
+}
+
+static void add_analyzer_arguments(void *context, struct words *arguments)
+{
+    struct campaign *campaign = context;
+    if (campaign->analyzer.starts > 1)
+        follow_recompile(campaign);
+    words_add(arguments, must_format("--connect=%s", campaign->endpoint));
+    words_add(arguments, must_format("--state=%s", campaign->state));
+    words_add(arguments, must_format("--jobs=%u", campaign->analyzers));
+    run_forward_to_analyzer(campaign->settings, arguments);
+    forward_options(arguments, target_options, &campaign->fuzzing.target);
+    words_add(arguments, must_format("--"));
+    for (char *const *word = campaign->target; *word; word++)
+        words_add(arguments, must_format("%s", *word));
+}
+
+static void on_refused(void *context)
+{
+    struct campaign *campaign = context;
+    campaign->was_refused = true;
+    fuzzing_ask_to_stop(&campaign->fuzzing);
+}
+
+static bool wait_until_state_is_free(const char *state, struct err *err)
+{
+    struct err why;
+    for (unsigned waited_ms = 0;; waited_ms += PREDECESSOR_POLL_MS) {
+        int lock = folder_take_state(state, &why);
+        if (lock >= 0) {
+            close(lock);
+            return true;
+        }
+        if (why.code != EWOULDBLOCK || waited_ms >= PREDECESSOR_WAIT_MS) {
+            *err = why;
+            return false;
+        }
+        uv_sleep(PREDECESSOR_POLL_MS);
+    }
+}
+
+static bool start_daemons(struct campaign *campaign, struct err *err)
+{
+    struct fuzzing *fuzzing = &campaign->fuzzing;
+    bool has_own_cpus = sched_getaffinity(0, sizeof campaign->analyzer_cpus, &campaign->analyzer_cpus) == 0 &&
+                        !getenv("AFL_NO_AFFINITY") &&
+                        cores_leave_to_fuzzers(&campaign->analyzer_cpus, fuzzing->recipe.count);
+    campaign->coordinator = (struct daemon){.role = "coordinator",
+                                            .add_arguments = add_coordinator_arguments,
+                                            .refused = on_refused,
+                                            .context = campaign};
+    campaign->analyzer = (struct daemon){.role = "analyzer",
+                                         .niceness = ANALYZER_NICENESS,
+                                         .cpus = has_own_cpus ? &campaign->analyzer_cpus : NULL,
+                                         .add_arguments = add_analyzer_arguments,
+                                         .refused = on_refused,
+                                         .context = campaign};
+    return identify_build(campaign, &campaign->build, err) &&
+           wait_until_state_is_free(campaign->state, err) &&
+           daemon_start(&campaign->coordinator, &fuzzing->loop, fuzzing->supervisor, err) &&
+           (campaign->analyzers == 0 ||
+            daemon_start(&campaign->analyzer, &fuzzing->loop, fuzzing->supervisor, err));
+}
+
+static void announce(const struct campaign *campaign)
+{
+    unsigned fuzzers = campaign->fuzzing.recipe.count;
+    log_info("%s %s with %u fuzzer%s and %u analyzer%s in %s; Ctrl-C stops",
+             campaign->fuzzing.seeds ? "fuzzing" : "resuming", campaign->target[0], fuzzers,
+             fuzzers == 1 ? "" : "s", campaign->analyzers, campaign->analyzers == 1 ? "" : "s",
+             campaign->fuzzing.recipe.out);
+}
+
+static void hand_in_and_sum_up(struct campaign *campaign)
+{
+    service_hurry(campaign->coordinator.service);
+    fuzzing_drain(&campaign->fuzzing, STOP_LIMIT_MS);
+    progress_finish(&campaign->progress);
+    fuzzing_wait(&campaign->fuzzing, progress_is_finished, &campaign->progress);
+    progress_print_summary(&campaign->progress);
+}
+
+/* Everything that speaks to the coordinator stops before it does. */
+static bool fuzz(struct campaign *campaign, struct err *err)
+{
+    struct fuzzing *fuzzing = &campaign->fuzzing;
+    if (!progress_start(&campaign->progress, &fuzzing->loop, fuzzing->worker,
+                        &campaign->fuzzing_settings.worker.link, err))
+        return false;
+    announce(campaign);
+    bool has_run = fuzzing_run(fuzzing, err) && !campaign->was_refused;
+    progress_show_stopping(&campaign->progress);
+    daemon_stop(&campaign->analyzer);
+    fuzzing_stop_fuzzers(fuzzing);
+    fuzzing_wait(fuzzing, daemon_has_ended, &campaign->analyzer);
+    if (has_run && !campaign->was_refused)
+        hand_in_and_sum_up(campaign);
+    progress_close(&campaign->progress);
+    fuzzing_stop_worker(fuzzing);
+    uv_run(&fuzzing->loop, UV_RUN_NOWAIT); /* their goodbyes leave as they close */
+    daemon_stop(&campaign->coordinator);
+    fuzzing_wait(fuzzing, daemon_has_ended, &campaign->coordinator);
+    return has_run && !campaign->was_refused;
+}
+
+static enum exit_status run_campaign(struct campaign *campaign, struct err *err)
+{
+    unsigned cores = cpus_available();
+    if (!run_count_analyzers(campaign->settings, cores, &campaign->analyzers, err))
+        return EXIT_WRONG_CALL;
+    struct fuzzing_plan plan = {.target = campaign->target,
+                                .default_count = cores_default_fuzzers(cores, campaign->analyzers)};
+    enum exit_status status = fuzzing_open(&campaign->fuzzing, &campaign->fuzzing_settings, plan, err);
+    if (status != EXIT_DONE)
+        return status;
+    bool has_run = start_daemons(campaign, err) && fuzz(campaign, err);
+    daemon_close(&campaign->analyzer);
+    daemon_close(&campaign->coordinator);
+    fuzzing_close(&campaign->fuzzing);
+    return has_run ? EXIT_DONE : EXIT_FAILED;
+}
+
+static enum exit_status run(const void *untyped, const struct arguments *arguments, struct err *err)
+{
+    const struct run_settings *settings = untyped;
+    struct campaign campaign = {.settings = settings,
+                                .fuzzing_settings = settings->fuzzing,
+                                .target = arguments->target,
+                                .state = must_format("%s/" LOCAL_FOLDER, settings->fuzzing.worker.out)};
+    campaign.endpoint = endpoint_of_state(campaign.state);
+    campaign.fuzzing_settings.worker.link.endpoint = campaign.endpoint;
+    enum exit_status status = run_campaign(&campaign, err);
+    free(campaign.endpoint);
+    free(campaign.state);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .synopsis = "-i SEEDS -o OUT [--fuzzers N] [--analyzers N] [--time SECONDS] -- TARGET [ARG...]",
+    .summary = "Run a whole campaign on this machine, or resume the one in OUT.",
+    .groups = run_groups,
+    .settings_size = sizeof(struct run_settings),
+    .target = REQUIRED,
+    .run = run,
+};

@@ -1,0 +1,84 @@
+#include "cli/run/settings.h"
+
+#include "cli/run/cores.h"
+#include "cli/run/forward.h"
+#include "common/option_value.h"
+
+#define MEMBER(name) offsetof(struct run_settings, name)
+
+static const struct option_spec own_options[] = {
+    {.name = "analyzers",
+     .type = OPTION_TEXT,
+     .offset = MEMBER(analyzers),
+     .argument = "N",
+     .help = "inputs to analyze at once; by default one per 16 cores, and at least one"},
+    {0},
+};
+
+static const struct option_spec for_coordinator[] = {
+    {.name = "http",
+     .type = OPTION_TEXT,
+     .offset = MEMBER(http),
+     .argument = "ADDR:PORT",
+     .help = "serve the campaign's web page and metrics there"},
+    {.name = "on-crash",
+     .type = OPTION_TEXT,
+     .offset = MEMBER(on_crash),
+     .argument = "COMMAND",
+     .help = "run this once for each new group of crashes"},
+    {.name = "listen",
+     .type = OPTION_LIST,
+     .offset = MEMBER(listen),
+     .argument = "ENDPOINT",
+     .help = "let other machines join there, as for the coordinator"},
+    {0},
+};
+
+static const struct option_spec for_analyzer[] = {
+    {.name = "build-id",
+     .type = OPTION_TEXT,
+     .offset = MEMBER(build_id),
+     .argument = "TEXT",
+     .help = "names the build, where the executable does not: for interpreters and shared libraries"},
+    {.name = "sanitizer-build",
+     .type = OPTION_TEXT,
+     .offset = MEMBER(sanitizer_build),
+     .argument = "PATH",
+     .help = "a build of the target with a sanitizer, to replay crashes on"},
+    {0},
+};
+
+const struct option_group run_groups[] = {
+    {out_options, MEMBER(fuzzing.worker)},
+    {fuzzer_options, MEMBER(fuzzing.fuzzers)},
+    {target_options, MEMBER(fuzzing.target)},
+    {own_options, 0},
+    {for_analyzer, 0},
+    {search_options, MEMBER(search)},
+    {for_coordinator, 0},
+    {coordinator_policy_options, MEMBER(policy)},
+    {0},
+};
+
+bool run_count_analyzers(const struct run_settings *settings, unsigned cores, unsigned *count,
+                         struct err *err)
+{
+    static const struct option_spec number = {.name = "analyzers", .type = OPTION_NUMBER, .max = MAX_SLOTS};
+    uint64_t given = cores_default_analyzers(cores);
+    if (settings->analyzers && !option_value_store(&number, settings->analyzers, &given, err))
+        return err_wrap(err, "--analyzers");
+    *count = (unsigned)given;
+    return true;
+}
+
+void run_forward_to_coordinator(const struct run_settings *settings, struct words *arguments)
+{
+    forward_options(arguments, for_coordinator, settings);
+    forward_options(arguments, coordinator_policy_options, &settings->policy);
+}
+
+void run_forward_to_analyzer(const struct run_settings *settings, struct words *arguments)
+{
+    forward_options(arguments, for_analyzer, settings);
+    forward_options(arguments, search_options, &settings->search);
+}

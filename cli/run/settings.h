@@ -1,0 +1,25 @@
+/* settings: the options of `run`, most of which it hands on to the parts that it starts. */
+#pragma once
+
+#include "analyzer/search_options.h"
+#include "cli/fuzzing.h"
+#include "coordinator/coordinator.h"
+
+struct run_settings {
+    struct fuzzing_settings fuzzing;
+    const char *analyzers; /* text, since 0 and "not given" differ */
+
+    const char *http, *on_crash;
+    struct option_list listen;
+    struct coordinator_policy policy;
+
+    const char *build_id, *sanitizer_build;
+    struct search_settings search;
+};
+
+extern const struct option_group run_groups[];
+
+bool run_count_analyzers(const struct run_settings *settings, unsigned cores, unsigned *count,
+                         struct err *err);
+void run_forward_to_coordinator(const struct run_settings *settings, struct words *arguments);
+void run_forward_to_analyzer(const struct run_settings *settings, struct words *arguments);

@@ -18,6 +18,7 @@ struct analyzer_settings {
     struct link_settings link;
     struct search_settings search;
     struct target_settings target;
+    struct heartbeat_settings heartbeat;
 };
 
 static const struct option_spec analyzer_options[] = {
@@ -84,7 +85,8 @@ static bool serve(const struct analyzer_settings *settings, const struct program
     struct node_config config = {.link = settings->link,
                                  .program = program,
                                  .slots = jobs < MAX_SLOTS ? (unsigned)jobs : MAX_SLOTS,
-                                 .search = settings->search};
+                                 .search = settings->search,
+                                 .heartbeat = settings->heartbeat};
     struct node_identity identity;
     if (!identity_of_build(program->path, settings->build_id, &config.build, err) ||
         !claim_identity(settings->state, &identity, err))
@@ -113,11 +115,13 @@ const struct command analyzer_command = {
     .name = "analyzer",
     .synopsis = "--connect ENDPOINT [--key FILE] [--jobs N] -- TARGET [ARG...]",
     .summary = "Learn the fields of a campaign's inputs, and replay its crashes.",
-    .groups = (const struct option_group[]){{link_options, offsetof(struct analyzer_settings, link)},
-                                            {analyzer_options, 0},
-                                            {search_options, offsetof(struct analyzer_settings, search)},
-                                            {target_options, offsetof(struct analyzer_settings, target)},
-                                            {0}},
+    .groups =
+        (const struct option_group[]){{link_options, offsetof(struct analyzer_settings, link)},
+                                      {analyzer_options, 0},
+                                      {search_options, offsetof(struct analyzer_settings, search)},
+                                      {target_options, offsetof(struct analyzer_settings, target)},
+                                      {heartbeat_options, offsetof(struct analyzer_settings, heartbeat)},
+                                      {0}},
     .settings_size = sizeof(struct analyzer_settings),
     .target = REQUIRED,
     .run = run_analyzer,

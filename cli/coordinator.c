@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "cli/command.h"
+#include "common/heartbeat.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "coordinator/coordinator.h"
@@ -18,6 +19,7 @@ struct settings {
     struct coordinator_settings coordinator;
     struct option_list watch;
     const char *build;
+    struct heartbeat_settings heartbeat;
 };
 
 static const struct option_spec options[] = {
@@ -154,7 +156,8 @@ static void prepare_process(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool serve(const struct coordinator_settings *settings, struct option_list watch, struct err *err)
+static bool serve(const struct coordinator_settings *settings, struct option_list watch,
+                  const struct heartbeat_settings *heartbeat_settings, struct err *err)
 {
     struct daemon daemon = {0};
     int status = uv_loop_init(&daemon.loop);
@@ -168,7 +171,9 @@ static bool serve(const struct coordinator_settings *settings, struct option_lis
         log_info("coordinator listening on %s", coordinator_local_endpoint(daemon.coordinator));
         for (size_t i = 0; i < settings->listen.count; i++)
             log_info("and on %s", settings->listen.items[i]);
+        struct heartbeat *heartbeat = heartbeat_start(&daemon.loop, heartbeat_settings);
         uv_run(&daemon.loop, UV_RUN_DEFAULT);
+        heartbeat_stop(heartbeat);
     }
     close_daemon(&daemon);
     return ok;
@@ -190,7 +195,7 @@ static enum exit_status run_coordinator(const void *untyped, const struct argume
     char *folder = folder_of_state(coordinator.state);
     coordinator.state = folder;
     prepare_process();
-    bool ok = serve(&coordinator, settings->watch, err);
+    bool ok = serve(&coordinator, settings->watch, &settings->heartbeat, err);
     free(folder);
     return ok ? EXIT_DONE : EXIT_FAILED;
 }
@@ -199,9 +204,11 @@ const struct command coordinator_command = {
     .name = "coordinator",
     .synopsis = "--state DIR [--listen ENDPOINT]... [--watch OUT]...",
     .summary = "Keep a campaign's inputs, relations and crashes, and hand out its work.",
-    .groups =
-        (const struct option_group[]){
-            {options, 0}, {coordinator_policy_options, offsetof(struct settings, coordinator.policy)}, {0}},
+    .groups = (const struct option_group[]){{options, 0},
+                                            {coordinator_policy_options,
+                                             offsetof(struct settings, coordinator.policy)},
+                                            {heartbeat_options, offsetof(struct settings, heartbeat)},
+                                            {0}},
     .settings_size = sizeof(struct settings),
     .run = run_coordinator,
 };

@@ -4,6 +4,7 @@
 
 #include "analyzer/target/program.h"
 #include "cli/command.h"
+#include "common/heartbeat.h"
 #include "worker/fuzzers/fuzzers.h"
 #include "worker/worker.h"
 
@@ -11,6 +12,7 @@ struct fuzzing_settings {
     struct worker_settings worker;
     struct fuzzer_settings fuzzers;
     struct target_settings target;
+    struct heartbeat_settings heartbeat;
 };
 
 /* -o, for a struct worker_settings. */

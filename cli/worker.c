@@ -1,5 +1,6 @@
 #include "cli/fuzzing.h"
 #include "common/cpus.h"
+#include "common/heartbeat.h"
 #include "common/log.h"
 
 enum { STOP_LIMIT_MS = 18000 }; /* the promise is 20 s from the signal to the exit */
@@ -29,7 +30,9 @@ static enum exit_status run_worker(const void *untyped, const struct arguments *
         log_info("running %u fuzzer%s in %s", count, count == 1 ? "" : "s", settings->worker.out);
     else
         log_info("serving the fuzzers in %s", settings->worker.out);
+    struct heartbeat *heartbeat = heartbeat_start(&fuzzing.loop, &settings->heartbeat);
     bool has_run = fuzzing_run(&fuzzing, err);
+    heartbeat_stop(heartbeat);
     fuzzing_stop_fuzzers(&fuzzing);
     if (has_run)
         fuzzing_drain(&fuzzing, STOP_LIMIT_MS);
@@ -46,6 +49,7 @@ const struct command worker_command = {
                                             {out_options, offsetof(struct fuzzing_settings, worker)},
                                             {fuzzer_options, offsetof(struct fuzzing_settings, fuzzers)},
                                             {target_options, offsetof(struct fuzzing_settings, target)},
+                                            {heartbeat_options, offsetof(struct fuzzing_settings, heartbeat)},
                                             {0}},
     .settings_size = sizeof(struct fuzzing_settings),
     .target = OPTIONAL,

@@ -182,7 +182,9 @@ static void serve(struct node *node)
     log_info("analyzing with %s (build %.12s), %u job%s at a time", config->program->name,
              digest_hex(&config->build).text, config->slots, config->slots == 1 ? "" : "s");
     step(node);
+    struct heartbeat *heartbeat = heartbeat_start(&node->loop, &config->heartbeat);
     uv_run(&node->loop, UV_RUN_DEFAULT);
+    heartbeat_stop(heartbeat);
     if (core_unsent_finds(node->core))
         log_warning("stopping before the coordinator took %zu finds; their jobs will run again",
                     core_unsent_finds(node->core));

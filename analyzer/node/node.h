@@ -3,6 +3,7 @@
 
 #include "analyzer/search/search.h"
 #include "analyzer/target/program.h"
+#include "common/heartbeat.h"
 #include "common/link/link.h"
 
 struct node_config {
@@ -13,6 +14,7 @@ struct node_config {
     uint64_t id;
     unsigned slots;
     struct search_settings search;
+    struct heartbeat_settings heartbeat;
 };
 
 /* Serves until SIGINT or SIGTERM. Fails if the target cannot be started, or is replaced by another build. */

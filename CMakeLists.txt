@@ -17,7 +17,12 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE SHIFTWORK_VERSION="${PROJECT_VERSION}")
+# The executable finds its mutator by a relative path, so an installed tree can have any prefix, and be moved.
+include(GNUInstallDirs)
+set(SHIFTWORK_MUTATOR_DIR ../lib/shiftwork)
+
+add_compile_definitions(_GNU_SOURCE SHIFTWORK_VERSION="${PROJECT_VERSION}"
+                        SHIFTWORK_MUTATOR_DIR="${SHIFTWORK_MUTATOR_DIR}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla)
 include_directories(${PROJECT_SOURCE_DIR})
 if(SHIFTWORK_SANITIZE)
@@ -38,6 +43,9 @@ pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET libzmq)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+# Debian 13's msgpack-c.pc names a relative folder, which CMake refuses.
+list(FILTER MSGPACK_INCLUDE_DIRS INCLUDE REGEX "^/")
+set_property(TARGET PkgConfig::MSGPACK PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${MSGPACK_INCLUDE_DIRS})
 
 function(shiftwork_strict target)
   target_compile_options(${target} PRIVATE -Wmissing-prototypes $<$<BOOL:${SHIFTWORK_WERROR}>:-Werror>)
@@ -47,7 +55,7 @@ endfunction()
 function(shiftwork_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
   list(FILTER sources EXCLUDE REGEX "/(cli/main\\.c|worker/mutator/[^/]*)$")
-  add_library(${folder} STATIC ${sources} proto/bytes.c)
+  add_library(${folder} STATIC ${sources})
   target_link_libraries(${folder} PUBLIC ${ARGN})
   shiftwork_strict(${folder})
 endfunction()
@@ -74,6 +82,7 @@ target_link_libraries(shiftwork-mutator PRIVATE mutator)
 target_link_options(shiftwork-mutator PRIVATE LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/worker/mutator/exports.map)
 
+add_subdirectory(deploy)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -14,10 +14,6 @@
 #define MUTATOR_VARIABLE "AFL_CUSTOM_MUTATOR_LIBRARY"
 #define LIBRARY_SEPARATORS ";:,"
 
-#ifndef SHIFTWORK_MUTATOR_DIR /* where it is installed, as seen from the executable's folder */
-#define SHIFTWORK_MUTATOR_DIR "../lib/shiftwork"
-#endif
-
 static bool is_program(const char *path)
 {
     char *as_folder = must_format("%s/", path);

@@ -1,0 +1,61 @@
+{{- /* Workers and analyzers differ only in their command lines. A container can neither tune its host for
+       afl-fuzz nor know which cores are its own. */}}
+{{- $aflEnv := dict "AFL_NO_AFFINITY" "1" "AFL_SKIP_CPUFREQ" "1" "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES" "1" }}
+{{- range $name, $values := dict "worker" .Values.workers "analyzer" .Values.analyzers }}
+{{- $role := list $ $name $values }}
+{{- $isWorker := eq $name "worker" }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "shiftwork.metadata" $role | nindent 2 }}
+spec:
+  replicas: {{ $values.replicas }}
+  # A pool that fuzzing fills has no room for extra pods.
+  strategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 50%}
+  selector:
+    matchLabels: {{- include "shiftwork.labels" $role | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "shiftwork.labels" $role | nindent 8 }}
+      annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
+    spec:
+      {{- include "shiftwork.pod" $role | nindent 6 }}
+      containers:
+        - {{- include "shiftwork.container" $role | nindent 10 }}
+          args:
+            - {{ $name }}
+            - --connect=tcp://{{ include "shiftwork.name" (list $ "coordinator") }}:{{ $.Values.coordinator.port }}
+            - --key=/keys/node.key
+            {{- if $isWorker }}
+            - --out=/work/out
+            {{- with $.Values.target.seeds }}
+            - {{ printf "--seeds=%s" . | quote }}
+            {{- end }}
+            {{- else }}
+            - --state=/work/state
+            {{- end }}
+            {{- include "shiftwork.options" $values | nindent 12 }}
+            - --
+            {{- toYaml $.Values.target.command | nindent 12 }}
+          workingDir: /work
+          env:
+            - name: {{ $isWorker | ternary "SHIFTWORK_FUZZERS" "SHIFTWORK_JOBS" }}
+              valueFrom:
+                resourceFieldRef: {resource: limits.cpu}
+            {{- include "shiftwork.env" (merge (dict) $values.env ($isWorker | ternary $aflEnv (dict))) | indent 12 }}
+          volumeMounts:
+            - {name: key, mountPath: /keys, readOnly: true}
+            - {name: work, mountPath: /work}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: key
+          secret:
+            secretName: {{ include "shiftwork.keySecret" $ }}
+            items: [{key: node.key, path: node.key}]
+            defaultMode: 288 # 0440
+        - name: work
+          emptyDir: {sizeLimit: {{ quote $values.scratch }}}
+        - {name: tmp, emptyDir: {}}
+{{- end }}

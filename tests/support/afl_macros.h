@@ -1,7 +1,7 @@
 /* Stands in, for the linter, for the macros that AFL++'s compiler defines in a target. */
 #pragma once
 
-extern unsigned char *lint_input;
+extern unsigned char lint_input[];
 extern unsigned lint_input_size;
 
 #define __AFL_HAVE_MANUAL_CONTROL 1

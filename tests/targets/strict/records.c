@@ -40,7 +40,7 @@ static bool read_record(struct reader *reader, uint8_t *type, struct reader *con
     *type = *reader->at++;
     if (!read_number(reader, &length) || length > UINT32_MAX)
         return false;
-    uint64_t header = INCLUSIVE ? (uint64_t)(reader->at - start) : 0;
+    uint64_t header = (uint64_t)(reader->at - start) * INCLUSIVE;
     if (length * UNIT < header || !take(reader, length * UNIT - header, content))
         return false;
     if (TWICE && (!read_number(reader, &stored) || stored != length))

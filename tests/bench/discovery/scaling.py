@@ -77,7 +77,7 @@ def measure_scaling(setting: Setting) -> list[Verdict]:
         "Growth",
         "Peak MiB",
     )
-    growths, peaks = [], []
+    growths, peaks, cut_short = [], [], 0
     for shape, name, generate, arguments in _shapes(setting):
         if name not in setting.names:
             continue
@@ -101,6 +101,7 @@ def measure_scaling(setting: Setting) -> list[Verdict]:
                 f"{run.peak_mib:.0f}",
             )
             previous_s = cpu_s
+            cut_short += not analysis.complete
     if not growths:
         return []
     return [

@@ -9,12 +9,13 @@
 #include "common/link/identity.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/words.h"
 
 enum { DESCRIPTORS_PER_SLOT = 12, SPARE_DESCRIPTORS = 256 };
 
 struct analyzer_settings {
     uint64_t jobs;
-    const char *build_id, *state;
+    const char *build_id, *sanitizer_build, *state;
     struct link_settings link;
     struct search_settings search;
     struct target_settings target;
@@ -35,6 +36,11 @@ static const struct option_spec analyzer_options[] = {
      .offset = offsetof(struct analyzer_settings, build_id),
      .argument = "TEXT",
      .help = "names the build, where the executable does not: for interpreters and shared libraries"},
+    {.name = "sanitizer-build",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct analyzer_settings, sanitizer_build),
+     .argument = "PATH",
+     .help = "the target built with a sanitizer, to replay crashes with"},
     {.name = "state",
      .type = OPTION_TEXT,
      .offset = offsetof(struct analyzer_settings, state),
@@ -79,11 +85,30 @@ static void allow_descriptors(unsigned slots)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static bool serve(const struct analyzer_settings *settings, const struct program *program, struct err *err)
+/* It takes the target's arguments, but not its memory limit, under which a sanitizer cannot start. */
+static bool load_sanitizer_build(const struct analyzer_settings *settings, char **target,
+                                 struct program *program, struct err *err)
+{
+    struct words words = {0};
+    words_add(&words, must_format("%s", settings->sanitizer_build));
+    for (char **word = target + 1; *word; word++)
+        words_add(&words, must_format("%s", *word));
+    struct target_settings unlimited = settings->target;
+    unlimited.memory = NULL;
+    bool loaded = program_load(program, words.items, &unlimited, err);
+    words_free(&words);
+    if (loaded && !program->sanitized)
+        log_warning("%s seems to hold no sanitizer: build it with AFL_USE_ASAN=1", program->name);
+    return loaded || err_wrap(err, "--sanitizer-build");
+}
+
+static bool serve(const struct analyzer_settings *settings, const struct program *program,
+                  const struct program *sanitizer_build, struct err *err)
 {
     uint64_t jobs = settings->jobs ? settings->jobs : cpus_available();
     struct node_config config = {.link = settings->link,
                                  .program = program,
+                                 .sanitizer_build = settings->sanitizer_build ? sanitizer_build : NULL,
                                  .slots = jobs < MAX_SLOTS ? (unsigned)jobs : MAX_SLOTS,
                                  .search = settings->search,
                                  .heartbeat = settings->heartbeat};
@@ -104,9 +129,19 @@ static enum exit_status run_analyzer(const void *untyped, const struct arguments
     const struct analyzer_settings *settings = untyped;
     if (!target_settings_check(&settings->target, err))
         return EXIT_WRONG_CALL;
-    struct program program;
-    bool ok =
-        program_load(&program, arguments->target, &settings->target, err) && serve(settings, &program, err);
+    struct program program, sanitizer_build = {0};
+    struct shield shield = {0};
+    struct err exposed;
+    bool ok = program_load(&program, arguments->target, &settings->target, err) &&
+              (!settings->sanitizer_build ||
+               load_sanitizer_build(settings, arguments->target, &sanitizer_build, err));
+    if (ok && settings->link.key_path &&
+        !shield_create(&shield, settings->link.key_path, program.workdir, &exposed))
+        log_err(LOG_LEVEL_WARNING, &exposed);
+    program.shield = sanitizer_build.shield = &shield;
+    ok = ok && serve(settings, &program, &sanitizer_build, err);
+    shield_free(&shield);
+    program_free(&sanitizer_build);
     program_free(&program);
     return ok ? EXIT_DONE : EXIT_FAILED;
 }

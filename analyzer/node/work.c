@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "analyzer/crash/replay.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
@@ -14,6 +15,7 @@ struct work {
     unsigned slot;
     struct runner *runner;
     struct search *search;
+    struct symbols *symbols;
     struct bytes input; /* of the present job */
     struct digest digest;
     _Atomic uint64_t jobs, finds, crashing_probes, restarts;
@@ -27,11 +29,13 @@ struct work *work_create(struct workshop *workshop, unsigned slot, struct runner
     work->workshop = workshop;
     work->slot = slot;
     work->runner = runner;
+    work->symbols = symbols_create();
     return work;
 }
 
 void work_destroy(struct work *work)
 {
+    symbols_destroy(work->symbols);
     search_destroy(work->search);
     runner_destroy(work->runner);
     free(work);
@@ -113,8 +117,6 @@ static struct parcel *pack_analysis(struct work *work, const struct job *job, co
 
 static struct parcel *analyze(struct work *work, const struct job *job, struct err *err)
 {
-    if (!get_ready(work, err))
-        return NULL;
     struct relation *relations =
         must_alloc(job->relative_relations.size / RELATION_BYTES + 1, sizeof *relations);
     struct search_job search_job = {.input = job->content,
@@ -137,6 +139,33 @@ static struct parcel *analyze(struct work *work, const struct job *job, struct e
     return answer;
 }
 
+static struct parcel *replay(struct work *work, const struct job *job, struct err *err)
+{
+    struct workshop *workshop = work->workshop;
+    struct replay_plan plan = {.program = workshop->program,
+                               .sanitizer_build = workshop->sanitizer_build,
+                               .runner = work->runner,
+                               .symbols = work->symbols,
+                               .cancel = &workshop->cancel,
+                               .progress = &work->replays};
+    struct verdict verdict;
+    /* A replay starts the executable anew, which must still be the build that the answer names. */
+    if (!program_is_unchanged(workshop->program, err) || !replay_crash(&plan, job->content, &verdict, err))
+        return NULL;
+    struct parcel *parcel = parcel_create(work->slot, MESSAGE_REPLAY);
+    parcel->message.replay = (struct replay){.job = job->id,
+                                             .input = work->digest,
+                                             .build = workshop->build,
+                                             .runs = verdict.runs,
+                                             .crashes = verdict.crashes,
+                                             .signal = (uint64_t)verdict.signal,
+                                             .signature = parcel_keep_text(parcel, verdict.signature),
+                                             .title = parcel_keep_text(parcel, verdict.title),
+                                             .report = parcel_keep_text(parcel, verdict.report),
+                                             .command = parcel_keep_text(parcel, verdict.command)};
+    return parcel;
+}
+
 static struct parcel *pack_failure(struct work *work, const struct job *job, const struct err *err)
 {
     if (err->code != ECANCELED)
@@ -156,7 +185,9 @@ void work_do(struct work *work, const struct job *job)
     work->input = job->content;
     work->digest = digest_of(job->content);
     struct err err = {0};
-    struct parcel *answer = analyze(work, job, &err);
+    struct parcel *answer = NULL;
+    if (get_ready(work, &err))
+        answer = job->kind == JOB_REPLAY ? replay(work, job, &err) : analyze(work, job, &err);
     work->jobs += answer != NULL;
     work->busy_us += clock_monotonic_us() - atomic_exchange(&work->began_us, 0);
     outbox_post(work->workshop->outbox, answer ? answer : pack_failure(work, job, &err));

@@ -78,11 +78,12 @@ static void reset_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void become_target(const struct launch *launch, int lifeline_fd, int failure_fd)
+static _Noreturn void become_target(const struct launch *launch, int lifeline_fd, int shield_fd,
+                                    int failure_fd)
 {
     const struct program *program = launch->program;
     failure_fd = fcntl(failure_fd, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-    if (tie_to_lifeline(lifeline_fd) &&
+    if (tie_to_lifeline(lifeline_fd) && shield_raise(program->shield, shield_fd) &&
         chdir(program->workdir ? program->workdir : launch->scratch_workdir) == 0 &&
         place_descriptors(launch, lifeline_fd)) {
         set_limits(program);
@@ -101,14 +102,17 @@ static int fork_and_exec(pid_t *pid, const struct launch *launch, int lifeline_f
     int failure[2];
     if (pipe2(failure, O_CLOEXEC) != 0)
         return errno;
+    int shield_fd = shield_prepare(launch->program->shield);
     sigset_t all, before; /* our handlers must not run in the child */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pid_t child = fork();
     if (child == 0)
-        become_target(launch, lifeline_fd, failure[1]);
+        become_target(launch, lifeline_fd, shield_fd, failure[1]);
     int code = child < 0 ? errno : 0;
     close(failure[1]);
+    if (shield_fd >= 0)
+        close(shield_fd);
     if (child > 0 && read(failure[0], &code, sizeof code) > 0)
         waitpid(child, NULL, 0);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

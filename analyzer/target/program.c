@@ -7,11 +7,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 
 enum { MAX_TIMEOUT_MS = 3600 * 1000, MIN_MEMORY_BYTES = 5 << 20 };
+enum { MSAN_EXIT = 86, LSAN_EXIT = 23 };
 
 const struct option_spec target_options[] = {
     {.name = "timeout",
@@ -136,9 +138,9 @@ static void read_signatures(struct program *program, struct bytes image)
     program->persistent = holds(image, "##SIG_AFL_PERSISTENT##");
     program->deferred = holds(image, "##SIG_AFL_DEFER_FORKSRV##");
     program->libfuzzer_style =
-        program->persistent && program->deferred && holds(image, "AFL_DRIVER_CLOSE_FD_MASK");
-    program->sanitized =
-        holds(image, "__asan_init") || holds(image, "__msan_init") || holds(image, "__lsan_init");
+        holds(image, program->persistent ? "AFL_DRIVER_CLOSE_FD_MASK" : "libFuzzer: deadly signal");
+    program->sanitized = holds(image, "__asan_init") || holds(image, "__msan_init") ||
+                         holds(image, "__lsan_init") || holds(image, "__ubsan_handle_");
 }
 
 static bool inspect(struct program *program, struct err *err)
@@ -207,7 +209,9 @@ static bool choose_workdir(struct program *program, const char *workdir, struct 
 bool program_load(struct program *program, char *const *words, const struct target_settings *settings,
                   struct err *err)
 {
-    *program = (struct program){.name = must_format("%s", words[0])};
+    const char *crash_exit = getenv("AFL_CRASH_EXITCODE");
+    *program = (struct program){.name = must_format("%s", words[0]),
+                                .crash_exit = crash_exit ? (uint8_t)strtol(crash_exit, NULL, 10) : -1};
     if (!parse_timeout(settings->timeout, &program->timeout_ms, err) ||
         !parse_memory(settings->memory, &program->memory_bytes, err) ||
         !choose_workdir(program, settings->workdir, err) || !locate(program, err) || !inspect(program, err))
@@ -225,6 +229,13 @@ bool program_is_unchanged(const struct program *program, struct err *err)
         return true;
     err_set(err, "the target %s was removed or built again while in use", program->name);
     return err_fix(err, "start again, to use the new build");
+}
+
+bool program_has_crashed(const struct program *program, int status)
+{
+    int code = WEXITSTATUS(status);
+    return WIFSIGNALED(status) || code == program->crash_exit ||
+           (program->sanitized && (code == MSAN_EXIT || code == LSAN_EXIT));
 }
 
 void program_free(struct program *program)

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "analyzer/target/shield.h"
 #include "common/options.h"
 
 /* As typed; NULL when not given. */
@@ -16,17 +17,18 @@ extern const struct option_spec target_options[];
 
 /* Read-only once loaded, so threads may share it. */
 struct program {
-    char *name;          /* as typed, for messages */
-    char *path;          /* absolute */
-    char **argv;         /* ends with NULL; files in it are named absolutely, and "@@" is intact */
-    char *workdir;       /* NULL: a scratch folder */
-    const char *secret;  /* borrowed, and set by the caller: a file that the target must not read, or NULL */
-    uint64_t timeout_ms; /* 0: calibrated */
-    uint64_t memory_bytes; /* 0: no limit */
-    bool takes_file;       /* an argument holds "@@" */
-    bool instrumented;     /* the file itself holds AFL++'s runtime; a script or a wrapper does not */
+    char *name;                  /* as typed, for messages */
+    char *path;                  /* absolute */
+    char **argv;                 /* ends with NULL; files in it are named absolutely, and "@@" is intact */
+    char *workdir;               /* NULL: a scratch folder */
+    const struct shield *shield; /* borrowed, and set by the caller: or NULL */
+    uint64_t timeout_ms;         /* 0: calibrated */
+    uint64_t memory_bytes;       /* 0: no limit */
+    int crash_exit;              /* the user's AFL_CRASH_EXITCODE, or -1 */
+    bool takes_file;             /* an argument holds "@@" */
+    bool instrumented;           /* the file itself holds AFL++'s runtime; a script or a wrapper does not */
     bool persistent, deferred;
-    bool libfuzzer_style; /* AFL++'s driver calls it: by itself it reads only files named as arguments */
+    bool libfuzzer_style; /* a driver calls it: by itself it reads only files named as arguments */
     bool sanitized;
     struct stat file; /* as it was when loaded */
 };
@@ -39,5 +41,7 @@ bool program_load(struct program *program, char *const *words, const struct targ
 void program_free(struct program *program);
 /* False, with the reason, once the executable has been removed or built again. */
 bool program_is_unchanged(const struct program *program, struct err *err);
+/* Whether a run that ended with this wait status counts as a crash, as it would for afl-fuzz. */
+bool program_has_crashed(const struct program *program, int status);
 /* `path` as seen from the current folder, following no link. The caller frees it. */
 char *absolute_path(const char *path);

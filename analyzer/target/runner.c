@@ -14,7 +14,6 @@
 #include "common/memory.h"
 #include "proto/rng.h"
 
-enum { MSAN_EXIT = 86, LSAN_EXIT = 23, NO_EXIT = -1 };
 enum { TIDY_EVERY_US = 250 * 1000 }; /* of the target's own time, which is when it can litter */
 
 struct runner {
@@ -27,7 +26,6 @@ struct runner {
     struct bytes subject; /* the input of runner_begin() */
     bool has_subject, patient;
     bool subject_warms; /* it leaves a child alive, so it can take a fresh one's first run */
-    int crash_exit;     /* the user's AFL_CRASH_EXITCODE */
     uint64_t tidy_due_us;
     uint64_t first_fingerprint;
     size_t map_size; /* its edges alone */
@@ -77,12 +75,10 @@ static bool restart_server(struct runner *runner, struct err *err)
 struct runner *runner_create(const struct program *program, const atomic_bool *cancel, struct err *err)
 {
     struct runner *runner = must_alloc(1, sizeof *runner);
-    const char *crash_exit = getenv("AFL_CRASH_EXITCODE");
     *runner = (struct runner){.program = program,
                               .cancel = cancel,
                               .scratch = scratch_create(program->takes_file, err),
                               .patience.fixed_us = program->timeout_ms * 1000,
-                              .crash_exit = crash_exit ? (uint8_t)strtol(crash_exit, NULL, 10) : NO_EXIT,
                               .tidy_due_us = TIDY_EVERY_US};
     if (!runner->scratch || !start_server(runner, err)) {
         runner_destroy(runner);
@@ -125,12 +121,8 @@ static enum outcome outcome_of(const struct runner *runner, const struct executi
 {
     if (execution->timed_out)
         return OUTCOME_HANG;
-    if (WIFSIGNALED(execution->status))
-        return OUTCOME_CRASH;
-    int code = WEXITSTATUS(execution->status);
-    bool reported = runner->program->sanitized && (code == MSAN_EXIT || code == LSAN_EXIT);
-    bool exited = !forkserver_has_child(runner->server);
-    return reported || (exited && code == runner->crash_exit) ? OUTCOME_CRASH : OUTCOME_OK;
+    bool ended = !forkserver_has_child(runner->server);
+    return ended && program_has_crashed(runner->program, execution->status) ? OUTCOME_CRASH : OUTCOME_OK;
 }
 
 static bool run_once(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)

@@ -14,7 +14,6 @@
 #include "analyzer/target/scratch.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "common/text.h"
 
 enum { LOOK_EVERY_MS = 1 }; /* a traced thread's stop wakes no descriptor */
 
@@ -126,6 +125,16 @@ static bool watch(struct solo *solo, struct solo_result *result, struct err *err
     return true;
 }
 
+static char *output_as_text(const struct solo *solo)
+{
+    size_t size = solo->output_size < MAX_OUTPUT_BYTES ? solo->output_size : MAX_OUTPUT_BYTES;
+    char *text = must_copy(solo->output + solo->output_size - size, size);
+    for (size_t i = 0; i < size; i++)
+        if (!text[i])
+            text[i] = ' ';
+    return text;
+}
+
 bool solo_run(const struct solo_plan *plan, struct solo_result *result, struct err *err)
 {
     *result = (struct solo_result){0};
@@ -137,10 +146,8 @@ bool solo_run(const struct solo_plan *plan, struct solo_result *result, struct e
               watch(solo, result, err);
     result->status = process_end(&solo->process);
     read_output(solo);
-    size_t skipped = solo->output_size > MAX_OUTPUT_BYTES ? solo->output_size - MAX_OUTPUT_BYTES : 0;
     if (ok)
-        result->output =
-            text_printable_lines((struct bytes){solo->output + skipped, solo->output_size - skipped});
+        result->output = output_as_text(solo);
     if (solo->output_fd >= 0)
         close(solo->output_fd);
     scratch_destroy(scratch);

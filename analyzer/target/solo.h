@@ -22,7 +22,7 @@ struct solo_plan {
 struct solo_result {
     int status; /* as from waitpid() */
     bool timed_out;
-    char *output; /* the end of its standard output and error, printable; the caller frees it */
+    char *output; /* the end of its standard output and error, with no NUL inside; the caller frees it */
 };
 
 /* On failure, ECANCELED included, there is nothing to free. */

@@ -41,7 +41,7 @@ class JobGiver:
     def close(self) -> None:
         self._context.destroy(linger=0)
 
-    def send(self, kind: str, **body: object) -> None:
+    def send(self, kind: str, /, **body: object) -> None:
         frame = msgpack.packb([kind, self._session, next(self._numbers), body])
         self._socket.send_multipart([self._peer, frame])
 

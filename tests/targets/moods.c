@@ -1,8 +1,8 @@
-/* A target for the analyzer's tests, in every way of taking input. It parses "M", a length byte, that many bytes
- * and "END". An input that begins with one of the words in obey() makes it misbehave.
+/* A target for the analyzer's tests, in every way of taking input. It parses "M", a length byte, that many
+ * bytes and "END". An input that begins with one of the words in obey() makes it misbehave.
  *
- * Build it with -DLIBFUZZER, -DSHARED_LOOP, -DSTDIN_LOOP, -DDEFERRED or none of them. The last two read the file
- * named by their argument, if there is one. -DTRIVIAL makes it do next to nothing. */
+ * Build it with -DLIBFUZZER, -DSHARED_LOOP, -DSTDIN_LOOP, -DDEFERRED or none of them. The last two read the
+ * file named by their argument, if there is one. -DTRIVIAL makes it do next to nothing. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
@@ -31,17 +31,6 @@ static void litter(void)
     usleep(100 * 1000);
 }
 
-/* Crashes if it can see what the test has hidden from it. */
-static void snoop(void)
-{
-    const char *path = getenv("MOODS_SECRET");
-    if (getenv("SHIFTWORK_KEY") || (path && open(path, O_RDONLY) >= 0))
-        abort();
-    for (int fd = 3; fd < 197; fd++)
-        if (fcntl(fd, F_GETFD) >= 0)
-            abort();
-}
-
 static void obey(const uint8_t *data, size_t size)
 {
     if (begins(data, size, "crash"))
@@ -64,8 +53,6 @@ static void obey(const uint8_t *data, size_t size)
         unlink(input_path);
     if (begins(data, size, "litter"))
         litter();
-    if (begins(data, size, "snoop"))
-        snoop();
 }
 
 static void parse(const uint8_t *data, size_t size)

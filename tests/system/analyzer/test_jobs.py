@@ -4,38 +4,16 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from support.job_giver import CRASH, HANG, OK, JobGiver
+from support.job_giver import CRASH, HANG, OK
 from support.moods import GOOD, MODES, moods
 from support.processes import descendants
-from support.project import TARGET_SOURCES
+from support.project import SHIFTWORK, TARGET_SOURCES
 from support.waiting import wait_for
-
-
-@pytest.fixture
-def giver(short_tmp):
-    giver = JobGiver(short_tmp / "socket")
-    yield giver
-    giver.close()
-
-
-@pytest.fixture
-def scratch(tmp_path):
-    (tmp_path / "scratch").mkdir()
-    return tmp_path / "scratch"
-
-
-@pytest.fixture
-def start(giver, processes, tmp_path, scratch):
-    def start_analyzer(target, *flags, env=None, **options):
-        return processes.start_shiftwork(
-            "analyzer", "--connect", giver.endpoint, "--state", tmp_path, *(flags or ("--jobs", 1)), "--", *target,
-            env={"TMPDIR": scratch, **(env or {})}, **options)
-    yield start_analyzer
-    giver.close()
 
 
 def showmap_edges(afl, processes, target, content, folder):
@@ -255,3 +233,29 @@ def test_a_target_that_cannot_run_ends_the_analyzer_at_once(start):
     analyzer = start(["/bin/true"])
     assert analyzer.wait() == 1
     assert "not instrumented" in analyzer.output
+
+
+@pytest.mark.parametrize("user", [0, 65534], ids=["root", "unprivileged"])
+def test_the_target_cannot_reach_the_key(user, processes, short_tmp):
+    """This target writes down what it can read, and ends."""
+    if os.geteuid() != 0:
+        pytest.skip("it takes root to try both users")
+    with tempfile.TemporaryDirectory(dir="/run") as name:
+        folder = Path(name)
+        (folder / "key").write_text(f"name = n\ncoordinator-key = {'1' * 64}\nsecret-key = {'2' * 64}\n")
+        (folder / "neighbour").write_text("may be read")
+        (folder / "link").symlink_to("key")
+        (folder / "seen").touch()
+        shiftwork = shutil.copy(SHIFTWORK, short_tmp)
+        short_tmp.chmod(0o755)
+        for path in [folder, *folder.iterdir()]:
+            os.chown(path, user, user)
+        script = f"cd {folder}; (cat key link neighbour; env; ls -l /proc/self/fd/) > seen"
+        done = processes.run(shiftwork, "analyzer", "--connect", f"ipc://{folder}/socket", "--", "sh", "-c", script,
+                             env={"SHIFTWORK_KEY": folder / "key", "HOME": folder}, user=user, cwd="/", expect=1)
+        if "Landlock" in done.stderr:
+            pytest.skip("this kernel has no Landlock")
+        seen = (folder / "seen").read_text()
+        assert "may be read" in seen
+        assert "secret-key" not in seen and "SHIFTWORK_" not in seen and "socket" not in seen
+        assert "secret-key" in (folder / "key").read_text()

@@ -1,0 +1,234 @@
+#include "analyzer/crash/replay.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "analyzer/crash/report.h"
+#include "analyzer/crash/unwind.h"
+#include "analyzer/target/invocation.h"
+#include "analyzer/target/process.h"
+#include "analyzer/target/solo.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+enum {
+    SURE_RUNS = 3, /* are enough if every one crashes */
+    MAX_RUNS = 10,
+    MIN_LIMIT_MS = 10 * 1000, /* a run includes the target's start, and a sanitizer's report */
+    SANITIZER_CALLERS = 2,
+    MAX_UNWINDS = 16, /* in one run: some runtimes fault on purpose, and often */
+    MAX_OUTPUT_SHOWN = 2048,
+};
+
+/* One build's attempts at one input. */
+struct attempt {
+    const struct replay_plan *plan;
+    const struct program *program;
+    struct bytes input;
+    struct verdict *verdict;
+    struct stack stack;
+    int fault;     /* the signal that `stack` belongs to, or 0 */
+    bool hardware; /* the processor raised it */
+    unsigned unwinds;
+};
+
+/* A program that catches a fault and then aborts has crashed at the fault, not in its handler. */
+static void on_fault(void *context, pid_t thread, const siginfo_t *signal)
+{
+    struct attempt *attempt = context;
+    bool hardware = signal->si_code > 0;
+    if ((attempt->hardware && !hardware) || attempt->unwinds++ >= MAX_UNWINDS)
+        return;
+    attempt->fault = signal->si_signo;
+    attempt->hardware = hardware;
+    unwind_thread(thread, signal, attempt->plan->symbols, &attempt->stack);
+}
+
+static char *describe_end(int status)
+{
+    return WIFSIGNALED(status) ? must_format("%s", signal_name(WTERMSIG(status)).text)
+                               : must_format("exit code %d", WEXITSTATUS(status));
+}
+
+static char *title_of(const char *kind, const struct stack *stack)
+{
+    char *place = stack_place(stack, 0);
+    char *title = place ? must_format("%s in %s", kind, place) : must_format("%s at an unknown place", kind);
+    free(place);
+    return title;
+}
+
+/* The kind stays out of the signature: one overflow shows as several, by how far it reaches. */
+static void judge_by_report(struct attempt *attempt, struct crash_report *report, unsigned callers)
+{
+    struct verdict *verdict = attempt->verdict;
+    char *place = stack_place(&attempt->stack, callers);
+    verdict->signature = place ? place : must_format("%s", report->kind);
+    verdict->title = title_of(report->kind, &attempt->stack);
+    verdict->report = report->text;
+}
+
+static void judge_by_stack(struct attempt *attempt, const struct solo_result *result)
+{
+    struct verdict *verdict = attempt->verdict;
+    char *kind = attempt->stack.overflowed ? must_format("stack overflow")
+                                           : describe_end(attempt->fault ? attempt->fault : result->status);
+    char *frames = stack_describe(&attempt->stack);
+    size_t length = strlen(result->output);
+    verdict->title = title_of(kind, &attempt->stack);
+    verdict->signature = must_format("%s", verdict->title);
+    verdict->report = must_format(
+        "%s\n%s%s%s", kind,
+        attempt->fault ? frames
+                       : "    (no stack: it was not stopped by a fault, or ptrace is forbidden here)\n",
+        length ? "\nIts last output:\n" : "",
+        result->output + (length > MAX_OUTPUT_SHOWN ? length - MAX_OUTPUT_SHOWN : 0));
+    free(frames);
+    free(kind);
+}
+
+/* Leaves the signature unset if it takes a traced run to say more. */
+static void judge(struct attempt *attempt, const struct solo_result *result, bool traced)
+{
+    struct crash_report report;
+    attempt->verdict->signal = WIFSIGNALED(result->status) ? WTERMSIG(result->status) : 0;
+    if (report_read_sanitizer(result->output, attempt->plan->symbols, &attempt->stack, &report))
+        judge_by_report(attempt, &report, SANITIZER_CALLERS);
+    else if (!attempt->hardware && report_read_traceback(result->output, &attempt->stack, &report))
+        judge_by_report(attempt, &report, 0);
+    else if (traced)
+        judge_by_stack(attempt, result);
+}
+
+static bool wants_another_run(const struct verdict *verdict)
+{
+    return verdict->runs < MAX_RUNS && (verdict->runs < SURE_RUNS || verdict->crashes < verdict->runs);
+}
+
+static bool try_alone(struct attempt *attempt, struct err *err)
+{
+    struct verdict *verdict = attempt->verdict;
+    struct solo_plan solo = {.program = attempt->program,
+                             .input = attempt->input,
+                             .limit_ms = MIN_LIMIT_MS + 4 * attempt->program->timeout_ms,
+                             .cancel = attempt->plan->cancel,
+                             .context = attempt};
+    struct solo_result result = {0};
+    while (wants_another_run(verdict) && !result.timed_out) {
+        /* A sanitizer speaks for itself, and its leak checker cannot work while traced. */
+        bool traced = !verdict->signature && (!attempt->program->sanitized || verdict->crashes);
+        solo.on_fault = traced ? on_fault : NULL;
+        attempt->stack.count = attempt->unwinds = 0;
+        attempt->stack.overflowed = attempt->hardware = false;
+        attempt->fault = 0;
+        if (!solo_run(&solo, &result, err))
+            return false;
+        ++*attempt->plan->progress;
+        verdict->runs++;
+        bool crashed = !result.timed_out && program_has_crashed(attempt->program, result.status);
+        verdict->crashes += crashed;
+        if (crashed && !verdict->signature)
+            judge(attempt, &result, traced);
+        free(result.output);
+    }
+    return true;
+}
+
+/* Some targets work only behind their fork server. All that it tells is how they ended. */
+static bool try_served(struct attempt *attempt, struct err *err)
+{
+    struct runner *runner = attempt->plan->runner;
+    struct verdict served = {0};
+    struct trace trace = {0};
+    int status = 0;
+    bool ran = true;
+    runner_begin(runner, attempt->input);
+    while (wants_another_run(&served) && trace.outcome != OUTCOME_HANG &&
+           (ran = runner_run(runner, attempt->input, &trace, err))) {
+        served.runs++;
+        served.crashes += trace.outcome == OUTCOME_CRASH;
+        status = trace.outcome == OUTCOME_CRASH ? runner_stats(runner)->last_status : status;
+    }
+    runner_end(runner);
+    if (!ran || !served.crashes)
+        return ran;
+    char *end = describe_end(status);
+    served.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    served.signature = must_format("%s, but only behind the fork server", end);
+    served.title = must_format("%s", served.signature);
+    served.report = must_format("It crashes as afl-fuzz runs it, but not by itself: try afl-showmap.\n");
+    free(end);
+    *attempt->verdict = served;
+    return true;
+}
+
+static char *command_for(const struct program *program)
+{
+    struct words words = {0};
+    const char *preload = getenv("AFL_PRELOAD");
+    if (program->workdir || preload || program->sanitized)
+        words_add(&words, must_format("env"));
+    if (program->workdir)
+        words_add(&words, must_format("--chdir=%s", program->workdir));
+    if (preload)
+        words_add(&words, must_format("LD_PRELOAD=%s", preload));
+    if (program->sanitized) {
+        words_add(&words, must_format("ASAN_OPTIONS=abort_on_error=1:handle_abort=1"));
+        words_add(&words, must_format("UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1"));
+    }
+    if (program->memory_bytes) {
+        words_add(&words, must_format("prlimit"));
+        words_add(&words, must_format("--as=%" PRIu64, program->memory_bytes));
+    }
+    struct words arguments = invocation_arguments(program, TO_REPLAY, "@@");
+    for (size_t i = 0; i < arguments.count; i++)
+        words_add(&words, must_format("%s", arguments.items[i]));
+    char *line = words_for_shell(words.items);
+    char *command = must_format("%s%s", line, invocation_replays_file(program) ? "" : " < @@");
+    free(line);
+    words_free(&arguments);
+    words_free(&words);
+    return command;
+}
+
+static void make_printable(char **text, const char *fallback, char *(*convert)(struct bytes))
+{
+    char *raw = *text;
+    *text = convert(bytes_of_text(raw ? raw : fallback));
+    free(raw);
+}
+
+bool replay_crash(const struct replay_plan *plan, struct bytes input, struct verdict *verdict,
+                  struct err *err)
+{
+    struct attempt *attempt = must_alloc(1, sizeof *attempt);
+    attempt->plan = plan;
+    attempt->input = input;
+    attempt->verdict = verdict;
+    const struct program *builds[] = {plan->sanitizer_build, plan->program};
+    bool ok = true;
+    *verdict = (struct verdict){0};
+    for (size_t i = 0; ok && !verdict->signature && i < COUNT_OF(builds); i++) {
+        *verdict = (struct verdict){0};
+        attempt->program = builds[i];
+        ok = !attempt->program || try_alone(attempt, err);
+    }
+    ok = ok && (verdict->crashes || try_served(attempt, err));
+    if (ok) {
+        if (verdict->crashes && !verdict->signature)
+            verdict->signature = describe_end(verdict->signal);
+        make_printable(&verdict->title, verdict->signature ? verdict->signature : "does not crash again",
+                       text_printable);
+        make_printable(&verdict->signature, "", text_printable);
+        make_printable(&verdict->report, "", text_printable_lines);
+        verdict->command = command_for(attempt->program);
+    } else {
+        free(verdict->signature);
+        free(verdict->title);
+        free(verdict->report);
+    }
+    free(attempt);
+    return ok;
+}

@@ -1,0 +1,27 @@
+/* replay: runs a crashing input again, to learn where it crashes and how reliably. One thread. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "analyzer/crash/symbols.h"
+#include "analyzer/target/runner.h"
+
+struct replay_plan {
+    const struct program *program;
+    const struct program *sanitizer_build; /* tried first; or NULL */
+    struct runner *runner;                 /* of `program`, for a crash that needs the fork server */
+    struct symbols *symbols;
+    const atomic_bool *cancel;
+    _Atomic uint64_t *progress; /* rises with each run */
+};
+
+/* As the members of struct replay. The text is never NULL, and the caller frees it. */
+struct verdict {
+    unsigned runs, crashes; /* of the build that `command` names */
+    int signal;
+    char *signature, *title, *report, *command;
+};
+
+/* On failure there is nothing to free. */
+bool replay_crash(const struct replay_plan *plan, struct bytes input, struct verdict *verdict,
+                  struct err *err);

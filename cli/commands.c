@@ -2,6 +2,7 @@
 
 /* One machine. */
 extern const struct command run_command;
+extern const struct command doctor_command;
 extern const struct command analyze_command;
 
 /* A fleet. */
@@ -15,6 +16,7 @@ extern const struct command status_command;
 const struct command *const commands[] = {
     /* One machine. */
     &run_command,
+    &doctor_command,
     &analyze_command,
 
     /* A fleet. */

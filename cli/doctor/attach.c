@@ -1,0 +1,179 @@
+#include "cli/doctor/checklist.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/doctor/instance.h"
+#include "common/files.h"
+#include "common/link/endpoint.h"
+#include "common/memory.h"
+#include "worker/local/layout.h"
+
+struct attachment {
+    struct checklist *list;
+    const char *out, *mutator;
+    char *shiftwork, *state;
+    struct instance *instances;
+    size_t count;
+};
+
+static bool is_instance_folder(const char *folder)
+{
+    return afl_file_written_ms(folder, "fuzzer_setup") && afl_file_written_ms(folder, "queue");
+}
+
+static bool holds_instance(const char *folder)
+{
+    struct name_list names;
+    struct err ignored;
+    if (!folder_list(folder, &names, &ignored))
+        return false;
+    bool found = false;
+    for (size_t i = 0; !found && i < names.count; i++) {
+        char *path = must_format("%s/%s", folder, names.names[i]);
+        found = is_instance_folder(path);
+        free(path);
+    }
+    name_list_free(&names);
+    return found;
+}
+
+char *attach_find_output(const char *path)
+{
+    char *folder = path ? realpath(path, NULL) : NULL;
+    if (folder && is_instance_folder(folder))
+        *strrchr(folder, '/') = '\0';
+    if (folder && holds_instance(folder))
+        return folder;
+    free(folder);
+    return NULL;
+}
+
+static void read_instances(struct attachment *attachment)
+{
+    struct name_list names;
+    struct err ignored;
+    if (!folder_list(attachment->out, &names, &ignored))
+        return;
+    attachment->instances = must_alloc(names.count + 1, sizeof *attachment->instances);
+    for (size_t i = 0; i < names.count; i++)
+        attachment->count +=
+            instance_read(&attachment->instances[attachment->count], attachment->out, names.names[i]);
+    name_list_free(&names);
+}
+
+static void describe(struct checklist *list, const struct instance *instance)
+{
+    const char *state = instance->is_running ? "running" : "stopped";
+    if (instance_is_attached(instance) && instance->is_running)
+        checklist_pass(list, "%s is running with the mutator", instance->name);
+    else
+        checklist_flag(list, GRADE_WARNING, "step 3 below", "%s is %s%s", instance->name, state,
+                       instance_is_attached(instance) ? ""
+                       : instance->setup.names_our_mutator
+                           ? ", but AFL++'s own FrameShift overwrites the mutator's work"
+                           : ", without the mutator");
+}
+
+static void add_words(struct words *words, const char *const *texts)
+{
+    for (; *texts; texts++)
+        words_add(words, must_format("%s", *texts));
+}
+
+static void show(struct checklist *list, char *command)
+{
+    checklist_command(list, command);
+    free(command);
+}
+
+static void show_own_command(const struct attachment *attachment, const char *const *texts)
+{
+    struct words words = {0};
+    words_add(&words, must_format("%s", attachment->shiftwork));
+    add_words(&words, texts);
+    show(attachment->list, words_for_shell(words.items));
+    words_free(&words);
+}
+
+/* The analyzer runs the target as this instance does. */
+static void show_analyzer_command(const struct attachment *attachment, const struct instance *instance)
+{
+    struct words words = {0};
+    for (size_t i = 0; i < instance->variables.count; i++)
+        if (!strncmp(instance->variables.items[i], "AFL_PRELOAD=", strlen("AFL_PRELOAD=")))
+            add_words(&words, (const char *[]){"env", instance->variables.items[i], NULL});
+    char *endpoint = endpoint_of_state(attachment->state);
+    add_words(&words, (const char *[]){"nice", attachment->shiftwork, "analyzer", "--connect", endpoint,
+                                       "--jobs", "1", NULL});
+    free(endpoint);
+    struct words own = instance->arguments;
+    for (own.count = 0; own.count < instance->arguments.count && strcmp(own.items[own.count], "--") != 0;)
+        own.count++;
+    if (fuzzer_flag_value(&own, 't'))
+        add_words(&words, (const char *[]){"-t", fuzzer_flag_value(&own, 't'), NULL});
+    if (fuzzer_flag_value(&own, 'm'))
+        add_words(&words, (const char *[]){"-m", fuzzer_flag_value(&own, 'm'), NULL});
+    words_add(&words, must_format("--"));
+    add_words(&words, (const char *const *)instance->target.items);
+    show(attachment->list, instance_command(instance, &words));
+    words_free(&words);
+}
+
+static void show_restart(const struct attachment *attachment, const struct instance *instance)
+{
+    struct checklist *list = attachment->list;
+    uint64_t pid = instance->figures.pid;
+    checklist_say(list, "   %s%s:", instance->name,
+                  instance->workdir ? "" : " (from the folder where it was first started)");
+    if (instance->is_running && pid)
+        show(list, must_format("kill -INT %" PRIu64 " && tail --pid=%" PRIu64 " -f /dev/null", pid, pid));
+    else if (instance->is_running)
+        checklist_say(list, "    stop it with Ctrl-C, then:");
+    show(list, instance_resume_command(instance, attachment->mutator));
+}
+
+static void show_steps(const struct attachment *attachment)
+{
+    struct checklist *list = attachment->list;
+    checklist_heading(list, "To attach shiftwork");
+    checklist_say(list, "Run each in a terminal of its own, as the user who runs afl-fuzz.");
+    checklist_say(list, "1. Start a coordinator that watches the folder:");
+    show_own_command(attachment, (const char *[]){"coordinator", "--state", attachment->state, "--watch",
+                                                  attachment->out, NULL});
+    checklist_say(list, "2. Start an analyzer (raise --jobs by one for every 16 fuzzers):");
+    show_analyzer_command(attachment, &attachment->instances[0]);
+    checklist_say(
+        list,
+        "3. Resume each fuzzer with the mutator, which afl-fuzz loads only at its start. Nothing is lost.");
+    for (size_t i = 0; i < attachment->count; i++)
+        if (!attachment->instances[i].is_running || !instance_is_attached(&attachment->instances[i]))
+            show_restart(attachment, &attachment->instances[i]);
+    checklist_say(list, "4. See that it works:");
+    show_own_command(attachment, (const char *[]){"status", "--state", attachment->state, NULL});
+}
+
+void attach_explain(struct checklist *list, const char *out, const char *mutator)
+{
+    char *executable = realpath("/proc/self/exe", NULL);
+    struct attachment attachment = {.list = list,
+                                    .out = out,
+                                    .mutator = mutator ? mutator : "/path/to/libshiftwork-mutator.so",
+                                    .shiftwork = executable ? executable : must_format("shiftwork"),
+                                    .state = must_format("%s/" LOCAL_FOLDER, out)};
+    checklist_heading(list, "Campaign");
+    read_instances(&attachment);
+    for (size_t i = 0; i < attachment.count; i++)
+        describe(list, &attachment.instances[i]);
+    if (attachment.count)
+        show_steps(&attachment);
+    else
+        checklist_flag(list, GRADE_FAILURE, "run this as the user who runs afl-fuzz",
+                       "no instance in %s can be read", out);
+    for (size_t i = 0; i < attachment.count; i++)
+        instance_free(&attachment.instances[i]);
+    free(attachment.instances);
+    free(attachment.shiftwork);
+    free(attachment.state);
+}

@@ -107,9 +107,11 @@ static bool wants_another_run(const struct verdict *verdict)
     return verdict->runs < MAX_RUNS && (verdict->runs < SURE_RUNS || verdict->crashes < verdict->runs);
 }
 
-static bool try_alone(struct attempt *attempt, struct err *err)
+static bool try_alone(struct attempt *attempt, const struct program *program, struct err *err)
 {
     struct verdict *verdict = attempt->verdict;
+    *verdict = (struct verdict){0};
+    attempt->program = program;
     struct solo_plan solo = {.program = attempt->program,
                              .input = attempt->input,
                              .limit_ms = MIN_LIMIT_MS + 4 * attempt->program->timeout_ms,
@@ -207,14 +209,9 @@ bool replay_crash(const struct replay_plan *plan, struct bytes input, struct ver
     attempt->plan = plan;
     attempt->input = input;
     attempt->verdict = verdict;
-    const struct program *builds[] = {plan->sanitizer_build, plan->program};
-    bool ok = true;
     *verdict = (struct verdict){0};
-    for (size_t i = 0; ok && !verdict->signature && i < COUNT_OF(builds); i++) {
-        *verdict = (struct verdict){0};
-        attempt->program = builds[i];
-        ok = !attempt->program || try_alone(attempt, err);
-    }
+    bool ok = !plan->sanitizer_build || try_alone(attempt, plan->sanitizer_build, err);
+    ok = ok && (verdict->signature || try_alone(attempt, plan->program, err));
     ok = ok && (verdict->crashes || try_served(attempt, err));
     if (ok) {
         if (verdict->crashes && !verdict->signature)

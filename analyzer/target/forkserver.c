@@ -151,6 +151,15 @@ bool forkserver_has_child(const struct forkserver *server)
     return server->child != 0;
 }
 
+uint64_t forkserver_child_growth(const struct forkserver *server)
+{
+    struct process_sample parent, child;
+    if (!server->child || !process_sample(server->child, &child) ||
+        !process_sample(server->process.pid, &parent))
+        return 0;
+    return child.resident_bytes > parent.resident_bytes ? child.resident_bytes - parent.resident_bytes : 0;
+}
+
 void forkserver_rest(struct forkserver *server)
 {
     affinity_release(&server->affinity, server->process.pid, server->child);

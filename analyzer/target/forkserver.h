@@ -27,6 +27,9 @@ uint8_t *forkserver_map(struct forkserver *server);
 /* Whether a persistent child is waiting for the next input. */
 bool forkserver_has_child(const struct forkserver *server);
 
+/* How much more memory that child holds than the server that forked it. */
+uint64_t forkserver_child_growth(const struct forkserver *server);
+
 /* After false the server is of no more use. */
 bool forkserver_run(struct forkserver *server, struct bytes input, uint64_t limit_us,
                     struct execution *execution, struct err *err);

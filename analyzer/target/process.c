@@ -163,9 +163,17 @@ int process_end(struct process *process)
     return leader_status;
 }
 
+/* `rest` is the text of /proc/PID/stat from the bracket that ends its second field. */
+static uint64_t stat_field(const char *rest, int wanted)
+{
+    for (int number = 2; rest && number < wanted; number++)
+        rest = strchr(rest + 1, ' ');
+    return rest ? strtoull(rest, NULL, 10) : 0;
+}
+
 bool process_sample(pid_t pid, struct process_sample *sample)
 {
-    enum { STATE_FIELD = 3, CORE_FIELD = 39 }; /* of /proc/PID/stat */
+    enum { RESIDENT_FIELD = 24, CORE_FIELD = 39 }; /* of /proc/PID/stat */
     char text[1024];
     snprintf(text, sizeof text, "/proc/%d/stat", pid);
     int fd = open(text, O_RDONLY | O_CLOEXEC);
@@ -180,9 +188,8 @@ bool process_sample(pid_t pid, struct process_sample *sample)
     if (!field || !field[1] || clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
         return false;
     sample->state = field[2];
-    for (int number = STATE_FIELD; field && number <= CORE_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    sample->core = field ? (int)strtol(field, NULL, 10) : -1;
+    sample->core = (int)stat_field(field, CORE_FIELD);
+    sample->resident_bytes = stat_field(field, RESIDENT_FIELD) * (uint64_t)getpagesize();
     sample->cpu_us = (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
     return true;
 }

@@ -29,7 +29,7 @@ int process_end(struct process *process);
 struct process_sample {
     char state; /* as ps shows it: 'R' is running or waiting for a core */
     int core;   /* where it last ran */
-    uint64_t cpu_us;
+    uint64_t cpu_us, resident_bytes;
 };
 /* False if it is gone. */
 bool process_sample(pid_t pid, struct process_sample *sample);

@@ -16,6 +16,8 @@
 
 enum { TIDY_EVERY_US = 250 * 1000 }; /* of the target's own time, which is when it can litter */
 
+enum { MAX_GROWTH_BYTES = 1 << 30 };
+
 struct runner {
     const struct program *program;
     const atomic_bool *cancel;
@@ -206,17 +208,23 @@ static void note_variety(struct runner *runner, const struct trace *trace)
     runner->stats.varies = fingerprint != runner->first_fingerprint;
 }
 
+/* A persistent child may live for weeks, and leak all the while. */
+static void tidy(struct runner *runner)
+{
+    runner->tidy_due_us = runner->stats.target_us + TIDY_EVERY_US;
+    bool lost_its_folder = scratch_tidy(runner->scratch);
+    if (lost_its_folder || (runner->server && forkserver_child_growth(runner->server) > MAX_GROWTH_BYTES))
+        stop_server(runner);
+}
+
 bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, struct err *err)
 {
     if (runner->cancel && atomic_load_explicit(runner->cancel, memory_order_relaxed))
         return err_errno(err, ECANCELED, "run the target %s", runner->program->name);
     if (input.size > MAX_INPUT_BYTES)
         input.size = MAX_INPUT_BYTES;
-    if (runner->stats.target_us >= runner->tidy_due_us) {
-        runner->tidy_due_us = runner->stats.target_us + TIDY_EVERY_US;
-        if (scratch_tidy(runner->scratch))
-            stop_server(runner); /* its working folder is gone, with files that it may hold open */
-    }
+    if (runner->stats.target_us >= runner->tidy_due_us)
+        tidy(runner);
     struct err cause; /* a failure that is recovered from must not show in *err */
     if (!run_recovering(runner, input, trace, &cause)) {
         *err = cause;

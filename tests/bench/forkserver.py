@@ -48,10 +48,14 @@ def report_speed(modes: list[str], trials: int, seconds: int, seed: Path) -> Non
     for afl in afl_versions():
         for mode in modes:
             target = moods(afl, mode, "-DTRIVIAL")
-            pairs = [(afl_speed(afl, seconds, seed, target), our_speed(seconds, seed, target))
-                     for _ in range(trials)]
+            pairs = [
+                (afl_speed(afl, seconds, seed, target), our_speed(seconds, seed, target))
+                for _ in range(trials)
+            ]
             theirs, ours = map(median, zip(*pairs))
-            print(f"| {afl.version} | {mode} | {theirs:,.0f} | {ours:,.0f} | {ours / theirs:.2f} |", flush=True)
+            print(
+                f"| {afl.version} | {mode} | {theirs:,.0f} | {ours:,.0f} | {ours / theirs:.2f} |", flush=True
+            )
 
 
 def report_bookkeeping(trials: int, seconds: int, sample: Path | None) -> None:

@@ -30,7 +30,8 @@ static bool analyze(struct search *search, struct bytes input, struct err *err)
     return searched;
 }
 
-static bool measure(struct runner *runner, const char *mode, double seconds, struct bytes input, struct err *err)
+static bool measure(struct runner *runner, const char *mode, double seconds, struct bytes input,
+                    struct err *err)
 {
     struct search_settings settings = {.method = strcmp(mode, "paper") ? SEARCH_DEFAULT : SEARCH_PAPER};
     struct search *search = search_create(runner_executor(runner), settings, err);
@@ -44,8 +45,9 @@ static bool measure(struct runner *runner, const char *mode, double seconds, str
     search_destroy(search);
     const struct runner_stats *stats = runner_stats(runner);
     if (ok)
-        printf("{\"executions\":%" PRIu64 ",\"elapsed_us\":%" PRIu64 ",\"target_us\":%" PRIu64 "}\n", stats->executions,
-               elapsed_us, stats->target_us);
+        printf("{\"executions\":%" PRIu64 ",\"elapsed_us\":%" PRIu64 ",\"target_us\":%" PRIu64
+               ",\"crashes\":%" PRIu64 ",\"hangs\":%" PRIu64 "}\n",
+               stats->executions, elapsed_us, stats->target_us, stats->crashes, stats->hangs);
     return ok;
 }
 
@@ -60,7 +62,8 @@ int main(int argc, char **argv)
     struct runner *runner = NULL;
     uint8_t *data = NULL;
     size_t size;
-    if (program_load(&program, argv + 4, &(struct target_settings){0}, &err) && input_read(argv[3], &data, &size, &err))
+    if (program_load(&program, argv + 4, &(struct target_settings){0}, &err) &&
+        input_read(argv[3], &data, &size, &err))
         runner = runner_create(&program, NULL, &err);
     bool ok = runner && measure(runner, argv[1], strtod(argv[2], NULL), (struct bytes){data, size}, &err);
     if (!ok)

@@ -29,7 +29,10 @@ def record(payload):
 @pytest.fixture
 def analyze(afl, processes, tmp_path):
     def run(*arguments, target=None, **options):
-        return processes.shiftwork("analyze", *arguments, "--", *(target or moods(afl)), cwd=tmp_path, **options)
+        return processes.shiftwork(
+            "analyze", *arguments, "--", *(target or moods(afl)), cwd=tmp_path, **options
+        )
+
     fill(tmp_path, {"seed": GOOD})
     return run
 
@@ -40,8 +43,9 @@ def lines_of(done):
 
 def on_terminal(processes, *arguments, env=None):
     ours, theirs = pty.openpty()
-    process = processes.start_shiftwork(*arguments, stdout=theirs, stderr=theirs,
-                                        env={"TERM": "xterm", "NO_COLOR": None, **(env or {})})
+    process = processes.start_shiftwork(
+        *arguments, stdout=theirs, stderr=theirs, env={"TERM": "xterm", "NO_COLOR": None, **(env or {})}
+    )
     os.close(theirs)
     shown = b""
     with suppress(OSError):
@@ -68,7 +72,9 @@ def test_a_pipe_gets_plain_text(analyze):
 
 def test_a_terminal_gets_the_field_and_its_span_in_one_colour(afl, processes, tmp_path):
     arguments = ("analyze", fill(tmp_path, {"seed": GOOD}) / "seed", "--", *moods(afl))
-    assert re.search(r"48;5;(\d+)m06\033\[0m \033\[38;5;\1m61 62 63 61 62 63\033\[0m", on_terminal(processes, *arguments))
+    assert re.search(
+        r"48;5;(\d+)m06\033\[0m \033\[38;5;\1m61 62 63 61 62 63\033\[0m", on_terminal(processes, *arguments)
+    )
     plain = on_terminal(processes, *arguments, env={"NO_COLOR": 1})
     assert "4d 06 61 62" in plain and "5;" not in plain
 
@@ -95,18 +101,34 @@ def test_a_budget_cuts_the_search_short_and_says_so(analyze):
 
 
 def test_the_loss_threshold_is_used(analyze):
-    assert lines_of(analyze("--json", "--search", "paper", "--loss-threshold", 1, "seed"))[0]["relations"] == []
+    assert (
+        lines_of(analyze("--json", "--search", "paper", "--loss-threshold", 1, "seed"))[0]["relations"] == []
+    )
 
 
 def test_parents_go_first_and_others_start_from_a_similar_input(analyze, tmp_path):
     text = bytes(range(40, 120))
-    names = ["id:000000,orig:a", "id:000001,src:000002,op:x", "id:000002,src:000000,op:x", "id:000003,src:000099",
-             "id:000004,src:000004", "zebra"]
+    names = [
+        "id:000000,orig:a",
+        "id:000001,src:000002,op:x",
+        "id:000002,src:000000,op:x",
+        "id:000003,src:000099",
+        "id:000004,src:000004",
+        "zebra",
+    ]
     contents = [GOOD, record(b"ab"), record(b"abc"), record(text), record(text[::-1]), record(text + b"a")]
     fill(tmp_path / "queue", dict(zip(names, contents)))
-    found = [(line["input"][6:], (line["relative"] or "")[6:]) for line in lines_of(analyze("--json", "queue"))]
-    assert found == [(names[0], ""), (names[2], names[0]), (names[1], names[2]), (names[3], ""), (names[4], ""),
-                     (names[5], names[3])]
+    found = [
+        (line["input"][6:], (line["relative"] or "")[6:]) for line in lines_of(analyze("--json", "queue"))
+    ]
+    assert found == [
+        (names[0], ""),
+        (names[2], names[0]),
+        (names[1], names[2]),
+        (names[3], ""),
+        (names[4], ""),
+        (names[5], names[3]),
+    ]
     assert not any(line["relative"] for line in lines_of(analyze("--json", "--no-inherit", "queue")))
 
 
@@ -127,29 +149,34 @@ def test_bad_files_among_good_ones_are_named_once(analyze, tmp_path):
 def test_spaces_and_other_bytes_in_paths(afl, analyze, tmp_path):
     folder = fill(tmp_path / os.fsdecode(b"a b\xff"), {"é x": GOOD})
     (folder / ".target").symlink_to(moods(afl, "fork-file")[0])
-    [line] = lines_of(analyze("--json", folder.name, target=[folder / ".target", "@@"], env={"TMPDIR": folder}))
+    [line] = lines_of(
+        analyze("--json", folder.name, target=[folder / ".target", "@@"], env={"TMPDIR": folder})
+    )
     assert line["input"] == "a b\\xff/é x" and line["relations"]
 
 
-@pytest.mark.parametrize("arguments, target, code, cause, fix", [
-    (["seed"], ["./absent"], 1, "cannot find the target ./absent", "path"),
-    (["seed"], ["junk"], 1, "not found on PATH", "./junk"),
-    (["seed"], ["./seed"], 1, "not executable", "chmod"),
-    (["seed"], ["./empty"], 1, "not a file", "program"),
-    (["seed"], ["./junk"], 1, "Exec format error", "#!"),
-    (["seed"], ["cat"], 1, "not instrumented", "afl-clang-fast"),
-    (["seed"], ["sh", "-c", "echo no module named x >&2; exit 1"], 1, "no module named x", "shim"),
-    (["crash"], None, 1, "crashes on crash (SIGABRT)", "survives"),
-    (["-t", "50", "spin"], None, 1, "hangs on spin", "-t"),
-    (["-m", "5", "seed"], None, 1, "the target", "-m"),
-    (["absent"], None, 1, "cannot find absent", "file"),
-    (["empty"], None, 1, "no input files in empty", "file"),
-    (["large"], None, 1, "larger than 1 MiB", "smaller"),
-    (["--workdir", "absent", "seed"], None, 1, "not a folder", "create"),
-    (["--jsno", "seed"], None, 2, "--jsno", "--json"),
-    (["-t", "soon", "seed"], None, 2, "soon", "-t 500"),
-    (["-m", "1X", "seed"], None, 2, "1X", "-m 512"),
-])
+@pytest.mark.parametrize(
+    "arguments, target, code, cause, fix",
+    [
+        (["seed"], ["./absent"], 1, "cannot find the target ./absent", "path"),
+        (["seed"], ["junk"], 1, "not found on PATH", "./junk"),
+        (["seed"], ["./seed"], 1, "not executable", "chmod"),
+        (["seed"], ["./empty"], 1, "not a file", "program"),
+        (["seed"], ["./junk"], 1, "Exec format error", "#!"),
+        (["seed"], ["cat"], 1, "not instrumented", "afl-clang-fast"),
+        (["seed"], ["sh", "-c", "echo no module named x >&2; exit 1"], 1, "no module named x", "shim"),
+        (["crash"], None, 1, "crashes on crash (SIGABRT)", "survives"),
+        (["-t", "50", "spin"], None, 1, "hangs on spin", "-t"),
+        (["-m", "5", "seed"], None, 1, "the target", "-m"),
+        (["absent"], None, 1, "cannot find absent", "file"),
+        (["empty"], None, 1, "no input files in empty", "file"),
+        (["large"], None, 1, "larger than 1 MiB", "smaller"),
+        (["--workdir", "absent", "seed"], None, 1, "not a folder", "create"),
+        (["--jsno", "seed"], None, 2, "--jsno", "--json"),
+        (["-t", "soon", "seed"], None, 2, "soon", "-t 500"),
+        (["-m", "1X", "seed"], None, 2, "1X", "-m 512"),
+    ],
+)
 def test_bad_input_gets_one_message_with_a_fix(analyze, tmp_path, arguments, target, code, cause, fix):
     fill(tmp_path, {"crash": b"crash", "spin": b"spin", "large": bytes((1 << 20) + 1), "junk": b"junk"})
     fill(tmp_path / "empty", {})
@@ -160,7 +187,9 @@ def test_bad_input_gets_one_message_with_a_fix(analyze, tmp_path, arguments, tar
 
 def test_ctrl_c_leaves_nothing_behind(afl, processes, tmp_path):
     folder, scratch = fill(tmp_path / "in", {"a": b"sleep"}), fill(tmp_path / "scratch", {})
-    process = processes.start_shiftwork("analyze", "-t", 600000, folder, "--", *moods(afl), env={"TMPDIR": scratch})
+    process = processes.start_shiftwork(
+        "analyze", "-t", 600000, folder, "--", *moods(afl), env={"TMPDIR": scratch}
+    )
     process.wait_for(lambda: len(descendants(process.pid)) == 2, "the target to run")
     assert process.stop(signal.SIGINT) == 1
     assert "interrupted" in process.output

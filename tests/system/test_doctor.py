@@ -18,14 +18,26 @@ def doctor(afl, processes, tmp_path):
         (tmp_path / "seeds").mkdir()
         for index, seed in enumerate(seeds):
             (tmp_path / "seeds" / f"seed{index}").write_bytes(seed)
-        return processes.shiftwork("doctor", "-i", "seeds", *flags, "--", *(target or moods(afl)), cwd=tmp_path,
-                                   env=env, expect=expect).stdout
+        return processes.shiftwork(
+            "doctor",
+            "-i",
+            "seeds",
+            *flags,
+            "--",
+            *(target or moods(afl)),
+            cwd=tmp_path,
+            env=env,
+            expect=expect,
+        ).stdout
+
     return run
 
 
 def finding(output, grade, text):
     """The fix that goes with it."""
-    found = re.search(rf"^  {grade} .*{re.escape(text)}.*\n(?: {{8}}.*\n)*? {{8}}fix: (.+)", output, re.MULTILINE)
+    found = re.search(
+        rf"^  {grade} .*{re.escape(text)}.*\n(?: {{8}}.*\n)*? {{8}}fix: (.+)", output, re.MULTILINE
+    )
     assert found, output
     return found[1]
 
@@ -37,8 +49,14 @@ def records(afl, *flags):
 @pytest.mark.all_afl_versions
 def test_a_healthy_target_with_fields_is_likely_to_gain(afl, doctor):
     output = doctor(seeds=[NESTED], target=records(afl))
-    for expected in (f"afl-fuzz {afl.version}", "persistent mode", "runs a second", "stability: 100%",
-                     "with the mutator loaded", "is likely to gain"):
+    for expected in (
+        f"afl-fuzz {afl.version}",
+        "persistent mode",
+        "runs a second",
+        "stability: 100%",
+        "with the mutator loaded",
+        "is likely to gain",
+    ):
         assert expected in output
     assert "FAIL" not in output
 
@@ -55,28 +73,35 @@ def test_what_would_slow_a_campaign_is_a_warning(afl, doctor):
 
 
 def test_unstable_edges_are_measured(afl, doctor):
-    assert "state" in finding(doctor(seeds=[NESTED], target=records(afl, "-DUNSTABLE=true")), "warn", "stability: only")
+    assert "state" in finding(
+        doctor(seeds=[NESTED], target=records(afl, "-DUNSTABLE=true")), "warn", "stability: only"
+    )
 
 
-@pytest.mark.parametrize("flags, options, cause, fix", [
-    ((), {"target": ["./absent"]}, "cannot find the target", "path"),
-    ((), {"target": ["cat"]}, "not instrumented", "afl-clang-fast"),
-    ((), {"seeds": []}, "no seeds", "file"),
-    ((), {"seeds": [b""]}, "is empty", "byte"),
-    ((), {"seeds": [b"crash"]}, "crashes on", "survives"),
-    (("-t", 50), {"seeds": [b"spin"]}, "hangs on", "-t"),
-    (("--afl-fuzz", "./absent"), {}, "no afl-fuzz", "install"),
-    (("--afl-fuzz", "/bin/true"), {}, "not AFL++'s", "install"),
-    (("--mutator", "absent.so"), {}, "absent.so", "--mutator"),
-    (("--mutator", "/bin/true"), {}, "afl-fuzz refuses", "do as it says"),
-    ((), {"env": {"ASAN_OPTIONS": "symbolize=1"}}, "ASAN_OPTIONS", "abort_on_error=1"),
-])
+@pytest.mark.parametrize(
+    "flags, options, cause, fix",
+    [
+        ((), {"target": ["./absent"]}, "cannot find the target", "path"),
+        ((), {"target": ["cat"]}, "not instrumented", "afl-clang-fast"),
+        ((), {"seeds": []}, "no seeds", "file"),
+        ((), {"seeds": [b""]}, "is empty", "byte"),
+        ((), {"seeds": [b"crash"]}, "crashes on", "survives"),
+        (("-t", 50), {"seeds": [b"spin"]}, "hangs on", "-t"),
+        (("--afl-fuzz", "./absent"), {}, "no afl-fuzz", "install"),
+        (("--afl-fuzz", "/bin/true"), {}, "not AFL++'s", "install"),
+        (("--mutator", "absent.so"), {}, "absent.so", "--mutator"),
+        (("--mutator", "/bin/true"), {}, "afl-fuzz refuses", "do as it says"),
+        ((), {"env": {"ASAN_OPTIONS": "symbolize=1"}}, "ASAN_OPTIONS", "abort_on_error=1"),
+    ],
+)
 def test_each_failure_names_its_fix(doctor, flags, options, cause, fix):
     assert fix in finding(doctor(*flags, expect=1, **options), "FAIL", cause)
 
 
 def test_a_target_that_ignores_its_input_fails(afl, doctor):
-    assert "@@" in finding(doctor(target=[*moods(afl, "fork-stdin"), "/dev/null"], expect=1), "FAIL", "very same")
+    assert "@@" in finding(
+        doctor(target=[*moods(afl, "fork-stdin"), "/dev/null"], expect=1), "FAIL", "very same"
+    )
 
 
 def test_an_afl_fuzz_too_old_for_the_target_fails(afl, doctor):
@@ -97,7 +122,9 @@ def test_the_printed_steps_attach_to_a_running_campaign(afl, processes, tmp_path
     (home / "seeds" / "seed").write_bytes(NESTED)
     (home / "target").symlink_to(records(afl)[0])
     instance, env = home / "out" / "one", {"XDG_STATE_HOME": tmp_path}
-    fuzzer = processes.start(afl.fuzz, "-S", "one", "-t", 900, "-i", "seeds", "-o", "out", "--", "./target", cwd=home)
+    fuzzer = processes.start(
+        afl.fuzz, "-S", "one", "-t", 900, "-i", "seeds", "-o", "out", "--", "./target", cwd=home
+    )
     fuzzer.wait_for(lambda: fuzzer_stats(instance) and len(saved_inputs(instance / "queue")) > 2, "finds")
     output = processes.shiftwork("doctor", home / "out", env=env).stdout
     assert finding(output, "warn", "one is running, without the mutator")

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static volatile unsigned sink;
@@ -31,6 +32,18 @@ static void litter(void)
     usleep(100 * 1000);
 }
 
+/* Maps one file again and again, which counts as resident but costs nothing. */
+static void leak(void)
+{
+    enum { PIECE = 4 << 20 };
+    int fd = fileno(tmpfile());
+    if (ftruncate(fd, PIECE) != 0)
+        abort();
+    for (int i = 0; i < 300; i++)
+        sink += mmap(NULL, PIECE, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0) != MAP_FAILED;
+    usleep(250 * 1000);
+}
+
 static void obey(const uint8_t *data, size_t size)
 {
     if (begins(data, size, "crash"))
@@ -49,6 +62,8 @@ static void obey(const uint8_t *data, size_t size)
         exit(7);
     if (begins(data, size, "greedy") && !(input_path = malloc(512 << 20)))
         abort();
+    if (begins(data, size, "leak"))
+        leak();
     if (begins(data, size, "unlink") && input_path)
         unlink(input_path);
     if (begins(data, size, "litter"))

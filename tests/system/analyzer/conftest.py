@@ -22,7 +22,17 @@ def scratch(tmp_path):
 def start(giver, processes, tmp_path, scratch):
     def start_analyzer(target, *flags, env=None, **options):
         return processes.start_shiftwork(
-            "analyzer", "--connect", giver.endpoint, "--state", tmp_path, *(flags or ("--jobs", 1)), "--", *target,
-            env={"TMPDIR": scratch, **(env or {})}, **options)
+            "analyzer",
+            "--connect",
+            giver.endpoint,
+            "--state",
+            tmp_path,
+            *(flags or ("--jobs", 1)),
+            "--",
+            *target,
+            env={"TMPDIR": scratch, **(env or {})},
+            **options
+        )
+
     yield start_analyzer
     giver.close()

@@ -21,7 +21,9 @@ def showmap_edges(afl, processes, target, content, folder):
     (folder / "in").mkdir()
     for name in "abc":
         (folder / "in" / name).write_bytes(content)
-    processes.run(afl.showmap, "-q", "-r", "-i", folder / "in", "-o", folder / "maps", "--", *target, cwd=folder)
+    processes.run(
+        afl.showmap, "-q", "-r", "-i", folder / "in", "-o", folder / "maps", "--", *target, cwd=folder
+    )
     last = max((folder / "maps").iterdir(), key=lambda path: (len(path.read_text().split()), path.name))
     return [edge for line in last.read_text().split() if (edge := int(line.split(":")[0]))]
 
@@ -33,7 +35,9 @@ def segments_of(pid):
 
 @pytest.mark.all_afl_versions
 @pytest.mark.parametrize("mode", MODES)
-def test_every_mode_gives_steady_edges_through_crashes_and_hangs(afl, mode, giver, start, processes, tmp_path):
+def test_every_mode_gives_steady_edges_through_crashes_and_hangs(
+    afl, mode, giver, start, processes, tmp_path
+):
     target = moods(afl, mode)
     start(target, "--jobs", 1, "-t", 200 if mode == "libfuzzer" else 50)
     expected = showmap_edges(afl, processes, target[:1] if "libfuzzer" in mode else target, GOOD, tmp_path)
@@ -94,7 +98,9 @@ def test_an_input_that_kills_the_server_is_blamed_and_the_next_runs(afl, giver, 
 
 @pytest.mark.all_afl_versions
 @pytest.mark.parametrize("doing", [GOOD, b"spin"], ids=["idle", "spinning"])
-def test_kill_9_leaves_no_process_and_no_shared_memory(afl, doing, giver, start, processes, scratch, tmp_path):
+def test_kill_9_leaves_no_process_and_no_shared_memory(
+    afl, doing, giver, start, processes, scratch, tmp_path
+):
     analyzer = start(moods(afl), "--jobs", 1, "-t", 60000)
     giver.run(GOOD)
     giver.give(doing)
@@ -115,6 +121,14 @@ def test_the_targets_litter_and_output_are_bounded(afl, giver, start, scratch):
     assert len(analyzer.output) < 1000
     assert analyzer.stop() == 0
     assert not list(scratch.iterdir())
+
+
+def test_a_child_that_has_leaked_a_gigabyte_is_replaced(afl, giver, start):
+    analyzer = start(moods(afl), "--jobs", 1, "-t", 20000)
+    giver.run(GOOD)
+    before = descendants(analyzer.pid)
+    assert giver.run(b"leak")[0] == giver.run(GOOD)[0] == OK
+    assert not set(before) & set(descendants(analyzer.pid))
 
 
 def test_an_idle_analyzer_is_confined_to_no_core(afl, giver, start):
@@ -149,9 +163,13 @@ def test_a_probe_that_crashes_or_is_slow_in_a_new_place_is_kept(afl, overrun, ou
     analyzer = start(moods(afl), "--jobs", 1, "--search", "paper", env={"MOODS_OVERRUN": overrun})
     for _ in range(2):
         giver.do(GOOD)
-    overruns = [find for find in giver.all("input")
-                if find["content"][:1] == b"M" and len(find["content"]) >= 2
-                and len(find["content"]) < 5 + find["content"][1]]
+    overruns = [
+        find
+        for find in giver.all("input")
+        if find["content"][:1] == b"M"
+        and len(find["content"]) >= 2
+        and len(find["content"]) < 5 + find["content"][1]
+    ]
     assert [find.get("outcome", OK) for find in overruns] == [outcome]
     analyzer.popen.terminate()
     giver.next("goodbye")
@@ -166,7 +184,12 @@ def test_slots_work_side_by_side_and_renew_the_lease_of_a_slow_job(afl, giver, s
 
 
 def test_slots_default_to_the_cpus_that_it_may_use(afl, giver, start):
-    start(moods(afl), "--log-level", "info", preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
+    start(
+        moods(afl),
+        "--log-level",
+        "info",
+        preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]),
+    )
     assert giver.next("hello")["slots"] == 1
 
 
@@ -251,8 +274,20 @@ def test_the_target_cannot_reach_the_key(user, processes, short_tmp):
         for path in [folder, *folder.iterdir()]:
             os.chown(path, user, user)
         script = f"cd {folder}; (cat key link neighbour; env; ls -l /proc/self/fd/) > seen"
-        done = processes.run(shiftwork, "analyzer", "--connect", f"ipc://{folder}/socket", "--", "sh", "-c", script,
-                             env={"SHIFTWORK_KEY": folder / "key", "HOME": folder}, user=user, cwd="/", expect=1)
+        done = processes.run(
+            shiftwork,
+            "analyzer",
+            "--connect",
+            f"ipc://{folder}/socket",
+            "--",
+            "sh",
+            "-c",
+            script,
+            env={"SHIFTWORK_KEY": folder / "key", "HOME": folder},
+            user=user,
+            cwd="/",
+            expect=1,
+        )
         if "Landlock" in done.stderr:
             pytest.skip("this kernel has no Landlock")
         seen = (folder / "seen").read_text()

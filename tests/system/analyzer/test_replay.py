@@ -42,16 +42,23 @@ def test_500_crashes_from_three_bugs_give_three_groups(afl, giver, start):
     assert all(answer["runs"] == answer["crashes"] for group in answers.values() for answer in group)
 
 
-@pytest.mark.parametrize("flags", [(), ("-s",), ("-no-pie", "-O3")], ids=["debug", "stripped", "fixed-address"])
+@pytest.mark.parametrize(
+    "flags", [(), ("-s",), ("-no-pie", "-O3")], ids=["debug", "stripped", "fixed-address"]
+)
 def test_each_kind_of_crash_has_its_own_place(afl, flags, giver, start):
     start([build(afl, *flags)])
     answers = replay_all(giver, "ncabrwt", 28)
     assert_one_group_each(answers)
     if flags != ("-s",):
         assert {bug: group[0]["title"].split(" (")[0] for bug, group in answers.items()} == {
-            "n": "SIGSEGV in write_to_null", "c": "SIGSEGV in copy_to_null", "a": "SIGABRT in fail_checks",
-            "b": "SIGABRT in fail_checks", "r": "stack overflow in ping", "w": "SIGSEGV in go_wrong",
-            "t": "SIGSEGV in in_thread"}
+            "n": "SIGSEGV in write_to_null",
+            "c": "SIGSEGV in copy_to_null",
+            "a": "SIGABRT in fail_checks",
+            "b": "SIGABRT in fail_checks",
+            "r": "stack overflow in ping",
+            "w": "SIGSEGV in go_wrong",
+            "t": "SIGSEGV in in_thread",
+        }
 
 
 def test_a_sanitizer_build_groups_by_its_report(afl, giver, start, tmp_path):

@@ -104,7 +104,7 @@ def test_dictionary_tokens_get_under_the_checksum(campaign):
     dictionary = campaign.out / "words"
     dictionary.write_text('password="open\\x20sesame"\n')
     fuzzer = campaign.start("-x", dictionary)
-    fuzzer.wait_for(lambda: any(data[4:].startswith(b"open sesame") for data in campaign.saved("token")), "it")
+    fuzzer.wait_for(lambda: any(data[4:15] == b"open sesame" for data in campaign.saved("token")), "it")
 
 
 @pytest.mark.all_afl_versions

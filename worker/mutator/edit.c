@@ -75,8 +75,11 @@ int edit_holder(const struct edit *edit, struct range record)
 /* Inserts first: once a span is empty, its place among its neighbours is less certain. */
 bool edit_replace(struct edit *edit, struct site old, struct annotated source, struct range stretch)
 {
-    if (range_size(stretch) &&
-        !draft_graft(edit->draft, old.range.end, old.receiver, source, stretch.start, stretch.end))
-        return false;
-    return range_size(old.range) == 0 || draft_remove(edit->draft, old.range.start, range_size(old.range));
+    struct draft *draft = edit->draft;
+    size_t max_size = draft->max_size, while_both = max_size + range_size(old.range);
+    draft->max_size = while_both < MAX_INPUT_BYTES ? while_both : MAX_INPUT_BYTES;
+    bool placed = range_size(stretch) == 0 ||
+                  draft_graft(draft, old.range.end, old.receiver, source, stretch.start, stretch.end);
+    draft->max_size = max_size;
+    return placed && draft_remove(draft, old.range.start, range_size(old.range));
 }

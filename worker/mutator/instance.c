@@ -28,6 +28,8 @@ static void take_flag(struct instance *instance, char flag, const char *value)
         set_size(&instance->min_size, value);
     else if (flag == 'G')
         set_size(&instance->max_size, value);
+    else if (flag == 's')
+        instance->fixed_seed = true;
     else if (flag == 'x' && instance->dictionary_count < MAX_DICTIONARIES)
         snprintf(instance->dictionaries[instance->dictionary_count++], PATH_MAX, "%s", value);
 }

@@ -13,10 +13,11 @@ struct instance {
     size_t min_size, max_size;   /* of an input: -g and -G */
     char dictionaries[MAX_DICTIONARIES][PATH_MAX];
     size_t dictionary_count;
+    bool fixed_seed;         /* -s, with which afl-fuzz lets no timing affect its choices */
     bool builtin_frameshift; /* it is on, and overwrites our mutants */
 };
 
 /* Reads the environment and /proc/self. False when this process has no instance folder. */
 bool instance_discover(struct instance *instance);
-/* Takes -x, -g and -G from afl-fuzz's command line, whose words each end with a NUL. */
+/* Takes -x, -g, -G and -s from afl-fuzz's command line, whose words each end with a NUL. */
 void instance_read_flags(struct instance *instance, struct bytes command_line);

@@ -2,12 +2,14 @@
 
 enum { SPARE_ATTEMPTS = 8 }; /* for operators that do not apply */
 
-operator_set mutant_make(struct edit *edit, const struct draft *original, const uint8_t mix[MIX_SLOTS])
+operator_set mutant_make(struct edit *edit, const struct draft *original, const uint8_t mix[MIX_SLOTS],
+                         size_t max_size)
 {
     /* Shallow, as a strict parser stops at the first edit that it dislikes. */
     static const uint8_t DEPTHS[] = {1, 1, 1, 2, 2, 3, 4, 8};
     unsigned depth = DEPTHS[rng_below(&edit->rng, COUNT_OF(DEPTHS))];
     draft_copy(edit->draft, original);
+    edit->draft->max_size = max_size < original->max_size ? max_size : original->max_size;
     operator_set used = 0;
     bool spoil = false;
     for (unsigned attempts = depth + SPARE_ATTEMPTS; depth > 0 && attempts > 0; attempts--) {
@@ -22,6 +24,7 @@ operator_set mutant_make(struct edit *edit, const struct draft *original, const 
     }
     if (spoil && OPERATORS[OP_WRONG].apply(edit))
         used |= 1U << OP_WRONG;
+    edit->draft->max_size = original->max_size; /* a field may always widen */
     draft_write(edit->draft);
     return edit->draft->size ? used : 0;
 }

@@ -6,4 +6,5 @@
 
 /* Fills edit->draft, starting from `original`, which is edit->subject loaded. `mix` is that of struct yield.
  * Returns the operators that took part; none if nothing applied or nothing was left of the input. */
-operator_set mutant_make(struct edit *edit, const struct draft *original, const uint8_t mix[MIX_SLOTS]);
+operator_set mutant_make(struct edit *edit, const struct draft *original, const uint8_t mix[MIX_SLOTS],
+                         size_t max_size);

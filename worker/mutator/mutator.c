@@ -3,16 +3,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/clock.h"
 #include "worker/mutator/entries.h"
 #include "worker/mutator/mutant.h"
+#include "worker/mutator/pace.h"
 #include "worker/mutator/reporter.h"
 
 enum {
     MAX_FINDS_PER_PICK = 4096,
     MAX_DONORS_PER_PICK = 16,
-    TURNS_PER_TICK = 64, /* between looks at the clock */
+    TURNS_PER_TICK = 64, /* executions of the other stages, between looks at the clock */
 };
 
 enum offer { OFFER_NOTHING, OFFER_FIND, OFFER_MUTANT };
@@ -24,15 +26,17 @@ struct mutator {
     struct donors *donors;
     struct reporter reporter;
     struct yield yield;
+    struct pace pace;
     struct draft *original; /* the picked input */
     struct edit edit;       /* its draft holds whatever we last gave the fuzzer */
 
-    bool stage_due;      /* this pick has not had its stage */
-    uint32_t finds_left; /* in this stage */
-    uint64_t executions; /* of all stages, since our last one began */
-    uint64_t offers;     /* those of them that were ours */
-    enum offer offer;    /* what we last gave the fuzzer, if it might yet join the queue */
-    operator_set used;   /* in the last mutant */
+    bool stage_due;       /* this pick has not had its stage */
+    uint32_t finds_left;  /* in this stage */
+    uint64_t deadline_us; /* of this stage */
+    uint64_t offered_us;  /* when we last gave the fuzzer something, or let a stage pass */
+    uint64_t executions;  /* since then, of all stages */
+    enum offer offer;     /* what we last gave the fuzzer, if it might yet join the queue */
+    operator_set used;    /* in the last mutant */
     char description[160];
     struct dictionary dictionary;
 };
@@ -93,6 +97,9 @@ void mutator_add_entry(struct mutator *mutator, const char *path, const char *pa
     const struct draft *offered = mutator->offer == OFFER_NOTHING ? NULL : mutator->edit.draft;
     bool ours = lookup_add_entry(mutator->lookup, path, parent_path, offered);
     bool new_edge = strstr(entry_name(path), ",+cov") != NULL;
+    struct stat file;
+    if ((new_edge || !parent_path) && stat(path, &file) == 0)
+        pace_count_useful(&mutator->pace, (size_t)file.st_size);
     if (ours && mutator->offer == OFFER_FIND) {
         mutator->reporter.totals.analyzer_finds++;
     } else if (ours) {
@@ -132,7 +139,7 @@ static uint32_t prepare_mutants(struct mutator *mutator, const struct lookup_ans
     mutator->original->max_size = mutator->instance.max_size;
     mutator->edit.subject = answer->subject;
     mutator->edit.subject.input = draft_bytes(mutator->original); /* the fuzzer's buffer may move */
-    return yield_plan(&mutator->yield);
+    return pace_mutant_count(&mutator->pace, answer->subject.input.size, yield_plan(&mutator->yield));
 }
 
 uint32_t mutator_begin_stage(struct mutator *mutator, struct bytes input)
@@ -140,16 +147,21 @@ uint32_t mutator_begin_stage(struct mutator *mutator, struct bytes input)
     if (!mutator->stage_due || input.size > MAX_INPUT_BYTES)
         return 0;
     mutator->stage_due = false;
-    uint64_t others = mutator->executions > mutator->offers ? mutator->executions - mutator->offers : 0;
-    yield_count_fuzzer_pick(&mutator->yield, others);
-    mutator->executions = mutator->offers = 0;
+    uint64_t now_us = clock_monotonic_us();
+    yield_count_fuzzer_pick(&mutator->yield, mutator->executions);
+    if (mutator->offered_us && mutator->executions > 1) /* one is our own last mutant */
+        pace_count_fuzzer_pick(&mutator->pace, mutator->executions, now_us - mutator->offered_us);
+    mutator->executions = 0;
+    mutator->offered_us = now_us;
 
-    uint64_t now_ms = clock_monotonic_ms();
-    struct lookup_answer answer = lookup_relations(mutator->lookup, input, now_ms);
+    struct lookup_answer answer = lookup_relations(mutator->lookup, input, now_us / 1000);
     reporter_count_lookup(&mutator->reporter, &answer);
-    reporter_tick(&mutator->reporter, now_ms);
+    reporter_tick(&mutator->reporter, now_us / 1000);
     mutator->finds_left = (uint32_t)local_reader_count_finds(mutator->reader, MAX_FINDS_PER_PICK);
-    return mutator->finds_left + prepare_mutants(mutator, &answer);
+    uint32_t count = mutator->finds_left + prepare_mutants(mutator, &answer);
+    mutator->deadline_us =
+        clock_monotonic_us() + pace_time_limit_us(&mutator->pace, count, mutator->instance.fixed_seed);
+    return count;
 }
 
 static enum offer offer_find(struct mutator *mutator)
@@ -166,10 +178,11 @@ static enum offer offer_find(struct mutator *mutator)
 
 static enum offer offer_mutant(struct mutator *mutator, struct bytes partner)
 {
-    if (mutator->edit.subject.relation_count == 0)
+    if (mutator->edit.subject.relation_count == 0 || mutator->offered_us > mutator->deadline_us)
         return OFFER_NOTHING;
+    size_t max_size = pace_size_limit(&mutator->pace, mutator->original->size, &mutator->edit.rng);
     mutator->edit.partner = partner;
-    mutator->used = mutant_make(&mutator->edit, mutator->original, mutator->yield.mix);
+    mutator->used = mutant_make(&mutator->edit, mutator->original, mutator->yield.mix, max_size);
     if (!mutator->used)
         return OFFER_NOTHING;
     yield_count_mutant(&mutator->yield, mutator->used);
@@ -191,10 +204,12 @@ static void fit_limits(struct draft *draft, const struct instance *instance)
 struct bytes mutator_next(struct mutator *mutator, struct bytes partner)
 {
     struct draft *draft = mutator->edit.draft;
+    mutator->executions = 0;
+    mutator->offered_us = clock_monotonic_us();
+    reporter_tick(&mutator->reporter, mutator->offered_us / 1000);
     mutator->offer = mutator->finds_left ? offer_find(mutator) : offer_mutant(mutator, partner);
     if (mutator->offer == OFFER_NOTHING)
         return (struct bytes){draft->data, 0};
-    mutator->offers++;
     fit_limits(draft, &mutator->instance);
     return draft_bytes(draft);
 }

@@ -1,0 +1,1 @@
+"""Coverage of whole campaigns, shiftwork against stock AFL++, for the same CPU time."""

@@ -1,0 +1,55 @@
+#include "worker/mutator/pace.h"
+
+enum {
+    SPARE_BYTES = 128, /* so that tiny inputs can gain a record */
+    CREEP_BYTES = 8,   /* so that large ones can still be edited */
+    LEAP_BYTES = 4096, /* for the sizes that overflow buffers */
+    LEAP_RARITY = 512,
+    STALL_US = 2000000,
+};
+
+static const double SIZE_FADE = 1.0 / 16, TIME_FADE = 1.0 / 8;
+static const double SLACK = 2; /* how many times the usual size, or time, is still ordinary */
+
+/* A sample counts for a few times the average at most, so that one outlier moves it little. */
+static void average_in(double *average, double sample, double fade)
+{
+    double ceiling = 2 * SLACK * *average;
+    *average = *average == 0 ? sample : *average + ((sample < ceiling ? sample : ceiling) - *average) * fade;
+}
+
+void pace_count_useful(struct pace *pace, size_t size)
+{
+    average_in(&pace->useful_size, (double)size, SIZE_FADE);
+}
+
+void pace_count_fuzzer_pick(struct pace *pace, uint64_t executions, uint64_t elapsed_us)
+{
+    if (executions > 0)
+        average_in(&pace->execution_us, (double)elapsed_us / (double)executions, TIME_FADE);
+}
+
+static size_t ordinary_size(const struct pace *pace, size_t input_size)
+{
+    return (size_t)(SLACK * (pace->useful_size > 0 ? pace->useful_size : (double)input_size)) + SPARE_BYTES;
+}
+
+size_t pace_size_limit(const struct pace *pace, size_t input_size, struct rng *rng)
+{
+    size_t ordinary = ordinary_size(pace, input_size);
+    if (rng_one_in(rng, LEAP_RARITY))
+        return input_size + ordinary + LEAP_BYTES;
+    return input_size + CREEP_BYTES > ordinary ? input_size + CREEP_BYTES : ordinary;
+}
+
+uint32_t pace_mutant_count(const struct pace *pace, size_t input_size, uint32_t planned)
+{
+    size_t ordinary = ordinary_size(pace, input_size);
+    return input_size <= ordinary ? planned : (uint32_t)(1 + (uint64_t)planned * ordinary / input_size);
+}
+
+uint64_t pace_time_limit_us(const struct pace *pace, uint32_t mutant_count, bool repeatable)
+{
+    uint64_t limit_us = (uint64_t)(SLACK * pace->execution_us * mutant_count);
+    return (repeatable || limit_us == 0) && limit_us < STALL_US ? STALL_US : limit_us;
+}

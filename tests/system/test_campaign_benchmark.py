@@ -1,0 +1,58 @@
+"""The campaign benchmark's instruments, and one tiny run of it."""
+
+import json
+import sys
+
+import pytest
+
+from bench.campaign.significance import mann_whitney
+from support.project import ROOT
+
+pytestmark = pytest.mark.unsanitized
+
+# A child that has ended, and an orphan that is still there, each use a third of a second.
+METERED = """
+import subprocess, sys
+from bench.campaign.meter import Meter, end_descendants
+spin = "import os, time\\nif {} and os.fork(): os._exit(0)\\nwhile time.process_time() < 0.33: pass\\n{}"
+meter = Meter()
+subprocess.run([sys.executable, "-c", spin.format(False, "")])
+orphan = [sys.executable, "-c", spin.format(True, "print(flush=True); time.sleep(600)")]
+subprocess.Popen(orphan, stdout=subprocess.PIPE).stdout.readline()
+print(meter.seconds())
+end_descendants()
+"""
+
+
+@pytest.mark.parametrize(
+    "first, second, p",
+    [
+        ([1, 2, 3, 4, 5], [6, 7, 8, 9, 10], 2 / 252),
+        ([1, 2, 3, 4, 6], [5, 7, 8, 9, 10], 4 / 252),
+        ([1, 1, 1], [2, 2, 2], 2 / 20),
+        ([3, 3], [3, 3, 3], 1),
+    ],
+)
+def test_p_values_are_exact(first, second, p):
+    assert mann_whitney(first, second) == mann_whitney(second, first) == pytest.approx(p)
+
+
+def test_ended_children_and_orphans_are_charged(processes):
+    assert float(processes.run(sys.executable, "-c", METERED, cwd=ROOT / "tests").stdout) >= 0.6
+
+
+def test_it_reports_resumes_and_refuses_other_conditions(afl, processes, tmp_path):
+    folder, results = tmp_path / "sealed", tmp_path / "results"
+    (folder / "seeds").mkdir(parents=True)
+    (folder / "seeds" / "seed").write_bytes(bytes(8))
+    (folder / "target").symlink_to(afl.compile("sealed.c"))
+    command = [ROOT / "tests/bench/run", "campaign", folder, "--results", results, "--trials", 1, "--no-bind"]
+
+    first = processes.run(*command, "--seconds", 1, "--jobs", 2)
+    assert "| sealed | shiftwork | 1 |" in first.stdout
+    assert json.loads((results / "sealed/stock/0.json").read_text())["executions"] > 0
+    assert (results / "sealed.svg").read_text().count("<polyline") == 2
+
+    again = processes.run(*command, "--seconds", 1)
+    assert again.stdout == first.stdout and "trials left" not in again.stderr
+    assert "another seconds" in processes.run(*command, "--seconds", 2, expect=1).stderr

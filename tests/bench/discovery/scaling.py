@@ -104,14 +104,10 @@ def measure_scaling(setting: Setting) -> list[Verdict]:
             cut_short += not analysis.complete
     if not growths:
         return []
+    growth, peak = max(growths), max(peaks)
+    # A search that its budget ends says little about growth.
+    measure = f"CPU time for ten times the input, worst ({cut_short} of {len(peaks)} cut short)"
     return [
-        Verdict(
-            "CPU time for ten times the input, worst", "%.1f (%s)" % max(growths), "15", max(growths)[0] <= 15
-        ),
-        Verdict(
-            "Peak memory in MiB, worst",
-            "%.0f (%s)" % max(peaks),
-            str(MEMORY_BOUND_MIB),
-            max(peaks)[0] <= MEMORY_BOUND_MIB,
-        ),
+        Verdict(measure, "%.1f (%s)" % growth, "15", growth[0] <= 15),
+        Verdict("Peak memory in MiB", "%.0f (%s)" % peak, str(MEMORY_BOUND_MIB), peak[0] <= MEMORY_BOUND_MIB),
     ]

@@ -102,7 +102,7 @@ bool lab_add(struct lab *lab, const struct relation *relation, uint8_t witness)
     if (lab->finding_count >= MAX_RELATIONS - MAX_GUESSED || !relation_holds(relation, lab->input) ||
         !lab_is_free(lab, relation))
         return false;
-    struct finding finding = {*relation, witness};
+    struct finding finding = {*relation, witness, false};
     struct finding *slot = &lab->findings[lab_first_at(lab, relation->pos)];
     memmove(slot + 1, slot, (size_t)(lab->findings + lab->finding_count - slot) * sizeof *slot);
     *slot = finding;

@@ -18,6 +18,7 @@ enum byte_state {
 struct finding {
     struct relation relation;
     uint8_t witness;
+    bool extended; /* its siblings and children have been looked for */
 };
 
 enum { MAX_GUESSED = 256 }; /* unproven relations in one probe */

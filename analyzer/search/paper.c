@@ -30,12 +30,19 @@ static void load_spoiled(struct lab *lab, const struct experiment *e)
     encoding_write(e->field.encoding, e->value + e->delta, lab->probe->data + e->field.pos, e->field.width);
 }
 
+static bool cuts_known_field(const struct lab *lab, uint32_t at)
+{
+    size_t next = lab_first_at(lab, at);
+    return next > 0 && at < lab->findings[next - 1].relation.pos + lab->findings[next - 1].relation.width;
+}
+
 static void try_start(struct lab *lab, struct experiment *e, uint32_t start)
 {
-    if ((size_t)start + e->value > lab->input.size)
+    uint32_t at = start + e->value;
+    if (at > lab->input.size || cuts_known_field(lab, at))
         return;
     load_spoiled(lab, e);
-    uint8_t *gap = draft_insert(lab->probe, start + e->value, e->delta, INTO_PUBLISHED);
+    uint8_t *gap = draft_insert(lab->probe, at, e->delta, INTO_PUBLISHED);
     if (!gap)
         return;
     memset(gap, FILLER, e->delta);
@@ -52,11 +59,12 @@ static void try_known_anchors(struct lab *lab, struct experiment *e)
 {
     for (size_t i = 0; i < lab->finding_count; i++) {
         const struct relation *known = &lab->findings[i].relation;
-        if (known->width < 4)
-            continue;
-        try_start(lab, e, known->pos);
-        try_start(lab, e, known->start);
-        try_start(lab, e, known->end);
+        const uint32_t anchors[] = {known->pos, known->start, known->end};
+        for (size_t a = 0; known->width >= 4 && a < COUNT_OF(anchors); a++) {
+            bool was_tried = anchors[a] == 0 || (a == 1 && known->start == known->pos);
+            if (!was_tried)
+                try_start(lab, e, anchors[a]);
+        }
     }
 }
 

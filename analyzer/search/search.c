@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analyzer/search/discover.h"
 #include "analyzer/search/memo.h"
 #include "analyzer/search/paper.h"
 #include "common/clock.h"
@@ -9,6 +10,7 @@
 
 struct search {
     struct lab *lab;
+    struct discovery *discovery;
 };
 
 struct search *search_create(struct executor executor, struct search_settings settings, struct err *err)
@@ -20,6 +22,7 @@ struct search *search_create(struct executor executor, struct search_settings se
     }
     struct search *search = must_alloc(1, sizeof *search);
     search->lab = lab;
+    search->discovery = discovery_create();
     return search;
 }
 
@@ -28,6 +31,7 @@ void search_destroy(struct search *search)
     if (!search)
         return;
     lab_destroy(search->lab);
+    discovery_destroy(search->discovery);
     free(search);
 }
 
@@ -65,7 +69,9 @@ bool search_run(struct search *search, const struct search_job *job, struct resu
     trial_begin(lab->trial, job->input, job->budget_ms, job->budget_executions, result, err);
     uint32_t progress = 0;
     if (result->outcome == OUTCOME_OK && job->input.size && !trial_has_failed(lab->trial))
-        result->complete = run_paper(lab, job, &progress);
+        result->complete = lab->settings.method == SEARCH_PAPER
+                               ? run_paper(lab, job, &progress)
+                               : discover(search->discovery, lab, job, &progress);
     if (trial_has_failed(lab->trial)) {
         result_clear(result);
         return false;

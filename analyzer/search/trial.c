@@ -17,7 +17,13 @@ enum {
     REMEMBERED = 1 << 14,
 };
 
-enum edge_flag { EDGE_SEEN = 1, EDGE_TRIVIAL = 2, EDGE_COUNT_VARIES = 4, EDGE_COMES_AND_GOES = 8 };
+enum edge_flag {
+    EDGE_SEEN = 1,
+    EDGE_TRIVIAL = 2,
+    EDGE_COUNT_VARIES = 4,
+    EDGE_COMES_AND_GOES = 8,
+    EDGE_UNSTABLE = EDGE_COUNT_VARIES | EDGE_COMES_AND_GOES,
+};
 
 struct base_edge {
     uint32_t edge;
@@ -91,6 +97,11 @@ uint32_t trial_noise(const struct trial *trial)
     return trial->noise;
 }
 
+bool trial_is_noisy(const struct trial *trial)
+{
+    return trial->last_unstable_input && trial->inputs - trial->last_unstable_input < EARLY_INPUTS;
+}
+
 bool trial_is_novel(const struct trial *trial)
 {
     return trial->novel;
@@ -113,31 +124,48 @@ static uint32_t harm_of_fewer_hits(uint8_t before, uint8_t after)
     return HARM_OF_EDGE / 8 + (HARM_OF_EDGE / 2) * (uint32_t)(before - after) / before;
 }
 
+static void count_loss(const struct trial *trial, struct base_edge *base, struct reading *reading)
+{
+    uint8_t flags = trial->edge_flags[base->edge];
+    base->reached = false;
+    if (!(flags & EDGE_COMES_AND_GOES)) {
+        reading->harm += HARM_OF_EDGE;
+        reading->lost += !(flags & EDGE_TRIVIAL);
+    }
+}
+
+static uint64_t hash_of_hits(const struct trial *trial, uint32_t edge, uint8_t hits)
+{
+    return rng_mix(edge | (uint64_t)(trial->edge_flags[edge] & EDGE_COUNT_VARIES ? 0 : hits) << 32);
+}
+
+/* Hot. Most edges are as they were, so the signature is made of the differences alone. */
 static struct reading measure(struct trial *trial, const struct trace *trace)
 {
     struct reading reading = {0};
+    struct base_edge *base = trial->base;
+    const struct base_edge *end = base + trial->base_count;
     for (size_t i = 0; i < trace->edge_count; i++) {
-        uint8_t flags = trial->edge_flags[trace->edges[i]];
-        uint64_t hits = flags & EDGE_COUNT_VARIES ? 0 : trace->hits[i];
-        if (!(flags & EDGE_COMES_AND_GOES))
-            reading.signature =
-                (reading.signature ^ (trace->edges[i] | hits << 32)) * 0x9e3779b97f4a7c15U + 1;
-    }
-    size_t at = 0;
-    for (struct base_edge *base = trial->base; base < trial->base + trial->base_count; base++) {
-        while (at < trace->edge_count && trace->edges[at] < base->edge)
-            at++;
-        base->reached = at < trace->edge_count && trace->edges[at] == base->edge;
-        uint8_t flags = trial->edge_flags[base->edge];
-        if (flags & EDGE_COMES_AND_GOES)
-            continue;
-        if (!base->reached) {
-            reading.harm += HARM_OF_EDGE;
-            reading.lost += !(flags & EDGE_TRIVIAL);
-        } else if (!(flags & EDGE_COUNT_VARIES)) {
-            reading.harm += harm_of_fewer_hits(base->hits, trace->hits[at]);
+        uint32_t edge = trace->edges[i];
+        for (; base < end && base->edge < edge; base++)
+            count_loss(trial, base, &reading);
+        if (base < end && base->edge == edge) {
+            if (base->hits != trace->hits[i] && !(trial->edge_flags[edge] & EDGE_UNSTABLE)) {
+                reading.harm += harm_of_fewer_hits(base->hits, trace->hits[i]);
+                reading.signature += hash_of_hits(trial, edge, trace->hits[i]);
+            }
+            base++->reached = true;
+        } else if (!(trial->edge_flags[edge] & EDGE_COMES_AND_GOES)) {
+            reading.gained++;
+            reading.signature += hash_of_hits(trial, edge, trace->hits[i]);
         }
     }
+    for (; base < end; base++)
+        count_loss(trial, base, &reading);
+    reading.signature += reading.harm;
+    /* Counts alone also change with mere content, by much where a loop branches on every bit. */
+    if (!reading.gained && !reading.lost && reading.harm > HARM_OF_EDGE / 2)
+        reading.harm = HARM_OF_EDGE / 2;
     if (trace->outcome != OUTCOME_OK)
         reading.harm = HARM_TOTAL;
     return reading;
@@ -170,7 +198,7 @@ static bool mask_differences(struct trial *trial, const struct trace *trace)
 /* New edges may be one-off set-up code, so a novel input is always run twice. */
 static unsigned calm_runs_needed(const struct trial *trial)
 {
-    if (trial->last_unstable_input && trial->inputs - trial->last_unstable_input < EARLY_INPUTS)
+    if (trial_is_noisy(trial))
         return CALM_RUNS_WHEN_NOISY;
     if (trial->inputs <= EARLY_INPUTS)
         return 2;

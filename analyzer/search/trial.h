@@ -10,6 +10,7 @@ enum { HARM_OF_EDGE = 16, HARM_TOTAL = 1 << 28 };
 struct reading {
     uint32_t harm;      /* HARM_TOTAL for a crash, a hang, or a probe that was not run */
     uint32_t lost;      /* how many of the input's own edges are missing */
+    uint32_t gained;    /* how many stable edges it reached that the input does not */
     uint64_t signature; /* equal for probes that took the same stable path */
 };
 
@@ -31,6 +32,8 @@ uint64_t trial_executions(const struct trial *trial);
 uint32_t trial_own_edges(const struct trial *trial);
 /* The most harm that chance alone has been seen to do on this target, after masking. */
 uint32_t trial_noise(const struct trial *trial);
+/* Whether the target has lately shown unstable edges that were not masked yet. */
+bool trial_is_noisy(const struct trial *trial);
 /* Whether the input reached an edge that no earlier one did. */
 bool trial_is_novel(const struct trial *trial);
 

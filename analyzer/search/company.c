@@ -1,0 +1,140 @@
+#include "analyzer/search/company.h"
+
+#include <string.h>
+
+#include "analyzer/search/sense.h"
+
+enum {
+    MAX_TRAILER = 4,       /* between the end of a last child and the end of its container */
+    NARROW_TWIN_REACH = 8, /* equal single bytes are everywhere, so only near ones count */
+    MAX_TWINS = 6,
+    MIN_MIRRORED = 3,
+};
+
+/* Readings of two small numbers may share the zeros between them until their spelling is settled. */
+static bool overlaps_claim(const struct claim *claim, const struct relation *r)
+{
+    for (const struct relation *other = claim->relations; other < claim->relations + claim->count; other++)
+        if (sense_low_byte(other) - r->pos < r->width || sense_low_byte(r) - other->pos < other->width)
+            return true;
+    return false;
+}
+
+static void join(const struct lab *lab, struct claim *claim, const struct relation *r)
+{
+    if (claim->count < MAX_GUESSED && !overlaps_claim(claim, r) && lab_is_free(lab, r))
+        claim->relations[claim->count++] = *r;
+}
+
+static bool encloses(const struct relation *outer, const struct relation *inner)
+{
+    return outer->start <= inner->start && inner->end <= outer->end;
+}
+
+/* One byte below 128 is the same in three encodings, and their longer forms are the same kind of field. */
+static bool is_alike(const struct relation *a, const struct relation *b)
+{
+    struct form first = form_of(a);
+    struct form second = form_of(b);
+    bool may_be_same_type = (a->width == 1 && a->encoding == ENCODING_BE && !second.width) ||
+                            (b->width == 1 && b->encoding == ENCODING_BE && !first.width);
+    if (may_be_same_type) {
+        second.encoding = first.encoding;
+        second.width = first.width;
+    }
+    return form_equal(first, second);
+}
+
+static void gather_enclosing(const struct lab *lab, const struct guesses *guesses, bool loose,
+                             struct claim *claim)
+{
+    const struct relation *leaf = claim->relations;
+    for (const struct guess *g = guesses->items;
+         g < guesses->items + guesses->count && g->score >= SCORE_PLAUSIBLE; g++)
+        if ((loose ? g->is_usual : g->is_prime) && encloses(&g->relation, leaf) &&
+            (g->meets_bound || g->relation.end == leaf->end))
+            join(lab, claim, &g->relation);
+}
+
+static void gather_alike(const struct lab *lab, const struct guesses *guesses, struct claim *claim)
+{
+    const struct relation *leaf = claim->relations;
+    uint32_t reach = leaf->end + MAX_TRAILER;
+    for (size_t before = 0; before < claim->count;) {
+        before = claim->count;
+        for (const struct guess *g = guesses->items;
+             g < guesses->items + guesses->count && g->score >= SCORE_PLAUSIBLE; g++) {
+            const struct relation *r = &g->relation;
+            if (!g->is_usual || !encloses(r, leaf))
+                continue;
+            bool is_container = g->meets_bound || g->meets_guess || r->end <= reach;
+            if (is_alike(r, leaf) ? !is_container
+                                  : !(r->width > 1 && r->end == lab->input.size && g->score >= SCORE_LIKELY))
+                continue;
+            join(lab, claim, r);
+            if (r->end <= reach && r->end + MAX_TRAILER > reach)
+                reach = r->end + MAX_TRAILER;
+        }
+    }
+}
+
+static void gather_twins(const struct lab *lab, const struct guesses *guesses, struct claim *claim)
+{
+    const struct relation *leaf = claim->relations;
+    for (const struct guess *g = guesses->items;
+         g < guesses->items + guesses->count && claim->count <= MAX_TWINS; g++) {
+        struct relation twin = g->relation;
+        if (twin.end - twin.start != (leaf->end - leaf->start) / leaf->unit || twin.unit != 1 ||
+            twin.end == twin.start)
+            continue;
+        twin.start = leaf->start;
+        twin.end = leaf->end;
+        twin.unit = leaf->unit;
+        bool is_near = twin.pos + NARROW_TWIN_REACH >= leaf->pos &&
+                       twin.pos <= leaf->end + NARROW_TWIN_REACH &&
+                       (twin.pos <= leaf->pos + NARROW_TWIN_REACH || twin.pos >= leaf->end);
+        if (is_near || (twin.width > 1 && leaf->width > 1))
+            join(lab, claim, &twin);
+    }
+}
+
+static void gather_mirrors(const struct lab *lab, const struct guesses *guesses, struct claim *claim)
+{
+    const struct relation *leaf = claim->relations;
+    struct bytes content = bytes_slice(lab->input, leaf->start, leaf->end);
+    if (leaf->width < 2 || leaf->unit != 1 || leaf->start <= leaf->pos || content.size < MIN_MIRRORED ||
+        memchr(content.data, 0, MIN_MIRRORED))
+        return;
+    for (const struct guess *g = guesses->items; g < guesses->items + guesses->count && claim->count < 2;
+         g++) {
+        struct relation mirror = g->relation;
+        if (mirror.end - mirror.start != content.size || mirror.width < 2 || mirror.unit != 1)
+            continue;
+        size_t reach = mirror.pos + MAX_GAP + content.size;
+        struct bytes after =
+            bytes_slice(lab->input, mirror.pos, reach < lab->input.size ? reach : lab->input.size);
+        const uint8_t *copy = memmem(after.data, after.size, content.data, content.size);
+        if (!copy || copy == content.data)
+            continue;
+        mirror.start = (uint32_t)(copy - lab->input.data);
+        mirror.end = mirror.start + (uint32_t)content.size;
+        if (mirror.start >= mirror.pos + mirror.width)
+            join(lab, claim, &mirror);
+    }
+}
+
+bool company_gather(const struct lab *lab, const struct guesses *guesses, const struct guess *guess,
+                    enum company company, struct claim *claim)
+{
+    claim->relations[0] = guess->relation;
+    claim->count = 1;
+    if (company == COMPANY_ENCLOSING || company == COMPANY_LOOSE)
+        gather_enclosing(lab, guesses, company == COMPANY_LOOSE, claim);
+    if (company == COMPANY_ALIKE)
+        gather_alike(lab, guesses, claim);
+    if (company == COMPANY_TWINS)
+        gather_twins(lab, guesses, claim);
+    if (company == COMPANY_MIRRORS)
+        gather_mirrors(lab, guesses, claim);
+    return company == COMPANY_NONE || claim->count > 1;
+}

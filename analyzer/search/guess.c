@@ -1,0 +1,331 @@
+#include "analyzer/search/guess.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/search/sense.h"
+#include "common/memory.h"
+
+enum {
+    MAX_READINGS = 14,
+    MAX_GUESSES = 1 << 16,
+    NEARBY_FINDINGS = 12,
+    /* Evidence, in rough bits. */
+    FOR_MEETING_BOUND = 4,
+    FOR_MEETING_GUESS = 2,
+    FOR_NEXT_FIELD = 2,
+    FOR_KNOWN_SHAPE = 3,
+    FOR_KNOWN_TAG = 2,
+    FOR_UNIT = -2,
+    FOR_ZERO = -3,
+    /* What lies at a position, in `bounds`; the low bits count usual guesses that end there. */
+    BOUND_END = 0x80,
+    BOUND_BEFORE_FIELD = 0x40,
+    BOUND_COUNT_MASK = 0x03,
+};
+
+/* One way to read the bytes round a low byte as a number. */
+struct number {
+    struct relation field;
+    uint32_t value;
+    int score;
+    bool is_wide; /* several bytes agree that it is a small number, which chance seldom arranges */
+};
+
+struct numbers {
+    struct number items[MAX_READINGS];
+    size_t count;
+};
+
+static void read_as(const struct lab *lab, enum encoding encoding, int64_t pos, unsigned width, int score,
+                    struct numbers *numbers)
+{
+    uint64_t value = 0;
+    if (pos < 0 || width == 0 || (size_t)pos + width > lab->input.size ||
+        !encoding_read(encoding, (struct bytes){lab->input.data + pos, width}, &value) ||
+        value > lab->input.size)
+        return;
+    struct relation field = {
+        .pos = (uint32_t)pos, .encoding = (uint8_t)encoding, .width = (uint8_t)width, .unit = 1};
+    bool is_padded = encoding_is_variable(encoding) && encoding_width_for(encoding, value) < width;
+    if (lab_is_free(lab, &field) && numbers->count < MAX_READINGS)
+        numbers->items[numbers->count++] = (struct number){field, (uint32_t)value, is_padded ? 1 : score,
+                                                           width > 1 || encoding == ENCODING_DECIMAL};
+}
+
+static bool is_digit(const struct lab *lab, int64_t pos)
+{
+    return pos >= 0 && (size_t)pos < lab->input.size && lab->input.data[pos] >= '0' &&
+           lab->input.data[pos] <= '9';
+}
+
+static void read_numbers(const struct lab *lab, uint32_t low, struct numbers *numbers)
+{
+    static const struct {
+        uint8_t width, score;
+    } fixed[] = {{4, 4}, {8, 4}, {2, 3}, {3, 2}};
+    const uint8_t *data = lab->input.data;
+    numbers->count = 0;
+    for (unsigned width = 2; width <= 5 && width <= low + 1; width++)
+        if (data[low + 1 - width] == 0x7f + width)
+            read_as(lab, ENCODING_DER, low + 1 - width, width, 4, numbers);
+    for (size_t i = 0; i < COUNT_OF(fixed); i++) {
+        read_as(lab, ENCODING_BE, (int64_t)low + 1 - fixed[i].width, fixed[i].width, fixed[i].score, numbers);
+        read_as(lab, ENCODING_LE, low, fixed[i].width, fixed[i].score, numbers);
+    }
+    if (data[low] >= 0x80)
+        read_as(lab, ENCODING_LEB128, low,
+                encoding_width_at(ENCODING_LEB128, bytes_slice(lab->input, low, lab->input.size)), 2,
+                numbers);
+    if (is_digit(lab, low) && !is_digit(lab, low + 1)) {
+        unsigned width = 1;
+        while (width <= MAX_FIELD_WIDTH && is_digit(lab, (int64_t)low - width))
+            width++;
+        read_as(lab, ENCODING_DECIMAL, low + 1 - width, width, 2, numbers);
+    }
+    read_as(lab, ENCODING_BE, low, 1, 1, numbers);
+}
+
+bool guess_is_possible(const struct lab *lab, uint32_t pos)
+{
+    const uint8_t *data = lab->input.data;
+    if (data[pos] && data[pos] <= lab->input.size)
+        return true;
+    bool stands_among_zeros = (pos == 0 || !data[pos - 1]) && (pos + 1 == lab->input.size || !data[pos + 1]);
+    if (!data[pos] && stands_among_zeros && lab->input.size <= UINT16_MAX)
+        return false;
+    struct numbers numbers;
+    read_numbers(lab, pos, &numbers);
+    for (size_t i = 0; i < numbers.count; i++)
+        if (numbers.items[i].value)
+            return true;
+    return false;
+}
+
+/* The field of this shape whose low byte is at `low`. */
+static bool read_shape_at(const struct lab *lab, const struct shape *shape, uint32_t low, struct relation *r)
+{
+    bool low_first = shape->form.encoding == ENCODING_LE || shape->form.encoding == ENCODING_LEB128;
+    unsigned widest = low_first ? 1 : shape->form.width ? shape->form.width : 4;
+    unsigned narrowest = shape->form.width ? widest : 1;
+    for (unsigned width = widest; width >= narrowest; width--)
+        if (width <= low + 1 && form_read(shape->form, lab->input, low + 1 - width, r) &&
+            sense_low_byte(r) == low && lab_is_free(lab, r))
+            return !(shape->form.encoding == ENCODING_DECIMAL && is_digit(lab, (int64_t)r->pos - 1));
+    return false;
+}
+
+bool guess_is_familiar(const struct lab *lab, const struct shapes *shapes, uint32_t pos)
+{
+    for (const struct shape *shape = shapes->known; shape < shapes->known + shapes->count; shape++) {
+        struct relation r;
+        if (!read_shape_at(lab, shape, pos, &r))
+            continue;
+        bool is_empty = r.start == r.end;
+        if ((shape->form.width >= 4 && !is_empty) ||
+            (shape_has_tag(shape, lab->input, r.pos) && (!is_empty || (r.pos && lab->input.data[r.pos - 1]))))
+            return true;
+    }
+    return false;
+}
+
+/* The guesses about one byte, while they are being made. */
+struct maker {
+    struct guesses *guesses;
+    const struct lab *lab;
+    size_t first; /* of this byte's guesses */
+};
+
+/* Guesses that differ only in the width of the field make the same probe, so only the best is kept. */
+static void keep(struct maker *m, struct guess guess)
+{
+    const struct relation *r = &guess.relation;
+    struct guesses *all = m->guesses;
+    if (all->bounds[r->end] & BOUND_END) {
+        guess.meets_bound = true;
+        guess.score += guess.is_usual ? FOR_MEETING_BOUND : FOR_MEETING_BOUND / 2;
+    } else if (all->bounds[r->end] & BOUND_BEFORE_FIELD && guess.is_usual) {
+        guess.score += FOR_NEXT_FIELD;
+    }
+    for (struct guess *other = all->items + m->first; other < all->items + all->count; other++)
+        if (other->relation.end == r->end && other->relation.start == r->start &&
+            other->relation.unit == r->unit) {
+            *other = guess.score > other->score ? guess : *other;
+            return;
+        }
+    all->items = must_reserve(all->items, &all->capacity, all->count + 1, sizeof *all->items);
+    all->items[all->count++] = guess;
+}
+
+static void place(struct maker *m, const struct number *number, unsigned unit, int64_t start, int score)
+{
+    struct relation r = number->field;
+    int64_t end = start + (int64_t)number->value * unit;
+    int64_t field_end = r.pos + r.width;
+    bool cuts_field = (start > r.pos && start < field_end) || (end > r.pos && end < field_end);
+    if (start < 0 || end > (int64_t)m->lab->input.size || cuts_field ||
+        (start > 0 && start < r.pos && end < r.pos && !number->is_wide))
+        return;
+    r.start = (uint32_t)start;
+    r.end = (uint32_t)end;
+    r.unit = (uint8_t)unit;
+    bool is_usual = number->is_wide || score >= 2;
+    bool is_prime = score >= 2 && unit == 1 && number->value;
+    score += number->score + (unit > 1 ? FOR_UNIT : 0) + (number->value ? 0 : FOR_ZERO);
+    keep(m, (struct guess){r, (int8_t)score, .is_usual = is_usual && number->value, .is_prime = is_prime});
+}
+
+static void place_near_field(struct maker *m, const struct number *number)
+{
+    static const uint8_t distances[] = {1, 2, 4, 8, 3, 12, 16};
+    static const uint8_t units[] = {2, 4, 8};
+    int64_t pos = number->field.pos;
+    int64_t field_end = pos + number->field.width;
+    bool is_text = number->field.encoding == ENCODING_DECIMAL;
+    place(m, number, 1, field_end, is_text ? 1 : 3);
+    if (is_text)
+        place(m, number, 1, field_end + 1, 3);
+    if (!number->value)
+        return;
+    place(m, number, 1, pos, 2);
+    place(m, number, 1, 0, number->is_wide && !is_text ? 3 : 0);
+    for (size_t i = 0; i < (number->is_wide ? COUNT_OF(distances) : 2); i++) {
+        int score = number->is_wide ? (i < 4 ? 0 : -1) : 0;
+        place(m, number, 1, field_end + distances[i], score);
+        place(m, number, 1, pos - distances[i], score);
+    }
+    for (size_t i = 0; !is_text && i < COUNT_OF(units); i++) {
+        place(m, number, units[i], field_end, 3);
+        for (int64_t back = 0; back <= 2; back++)
+            place(m, number, units[i], pos - back, back ? 0 : 2);
+        if (number->is_wide)
+            place(m, number, units[i], 0, 0);
+    }
+}
+
+static void place_by_end(struct maker *m, const struct number *number, uint32_t end)
+{
+    static const uint8_t units[] = {1, 2, 4, 8};
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        int64_t start = (int64_t)end - (int64_t)number->value * units[i];
+        int64_t distance = start - number->field.pos;
+        int64_t reach = number->is_wide && units[i] == 1 ? MAX_GAP : 8;
+        if (distance >= -reach && distance <= reach)
+            place(m, number, units[i], start, -3);
+    }
+}
+
+/* Spans that lie apart from their field begin or end where another does, or where an offset beside it says.
+ */
+static void place_by_others(struct maker *m, const struct number *number)
+{
+    const struct lab *lab = m->lab;
+    const struct relation *field = &number->field;
+    const struct relation *outer = lab_enclosing(lab, field->pos, field->pos + field->width);
+    place_by_end(m, number, (uint32_t)lab->input.size);
+    if (outer)
+        place_by_end(m, number, outer->end);
+    size_t next = lab_first_at(lab, field->pos);
+    size_t reach = number->is_wide ? NEARBY_FINDINGS : 1;
+    for (size_t i = next > reach ? next - reach : 0; i < next + reach && i < lab->finding_count; i++) {
+        const struct relation *known = &lab->findings[i].relation;
+        if (known->end > field->pos && known->end - field->pos <= 16 * MAX_GAP)
+            place(m, number, 1, known->end, known->pos < field->pos && field->pos < known->start ? 3 : -2);
+        if (known->start > field->pos || relation_is_checksum(known))
+            place(m, number, 1, known->start, -2);
+        if (number->is_wide || relation_is_checksum(known))
+            place_by_end(m, number, known->end);
+    }
+    for (int side = -1; number->is_wide && side <= 1; side += 2) {
+        struct relation beside = *field;
+        uint64_t offset = 0;
+        beside.pos += (uint32_t)(side * field->width);
+        if (relation_read(&beside, lab->input, &offset) && offset && offset < lab->input.size)
+            place(m, number, 1, (int64_t)offset, 0);
+    }
+}
+
+static void place_by_shapes(struct maker *m, const struct shapes *shapes, uint32_t low)
+{
+    for (const struct shape *shape = shapes->known; shape < shapes->known + shapes->count; shape++) {
+        struct relation r;
+        if (!read_shape_at(m->lab, shape, low, &r))
+            continue;
+        int score =
+            (r.width >= 4 ? 4 : r.width) + 3 + (shape->proofs || r.width > 1 ? FOR_KNOWN_SHAPE - 2 : 0);
+        score += shape_has_tag(shape, m->lab->input, r.pos) ? FOR_KNOWN_SHAPE : 0;
+        score += r.start == r.end ? FOR_ZERO : 0;
+        keep(m, (struct guess){r, (int8_t)score, .is_usual = true, .is_prime = true});
+    }
+}
+
+static void mark_bounds(struct guesses *guesses, const struct lab *lab)
+{
+    guesses->bounds = must_reserve(guesses->bounds, &guesses->bounds_capacity, lab->input.size + 1, 1);
+    memset(guesses->bounds, 0, lab->input.size);
+    guesses->bounds[lab->input.size] = BOUND_END;
+    for (size_t i = 0; i < lab->finding_count; i++) {
+        const struct relation *known = &lab->findings[i].relation;
+        guesses->bounds[known->end] |= BOUND_END;
+        for (uint32_t header = 0; header <= 1 && header <= known->pos; header++)
+            guesses->bounds[known->pos - header] |= BOUND_BEFORE_FIELD;
+    }
+}
+
+/* A container and its last child end together. */
+static void credit_shared_ends(struct guesses *guesses)
+{
+    struct guess *end = guesses->items + guesses->count;
+    for (const struct guess *guess = guesses->items; guess < end; guess++) {
+        uint8_t *bound = &guesses->bounds[guess->relation.end];
+        if (guess->is_prime && (*bound & BOUND_COUNT_MASK) < 2)
+            (*bound)++;
+    }
+    for (struct guess *guess = guesses->items; guess < end; guess++) {
+        int others = (guesses->bounds[guess->relation.end] & BOUND_COUNT_MASK) - guess->is_prime;
+        guess->meets_guess = guess->is_prime && others > 0;
+        guess->score = (int8_t)(guess->score + (guess->meets_guess ? FOR_MEETING_GUESS : 0));
+    }
+}
+
+static int compare_guesses(const void *left, const void *right)
+{
+    const struct guess *a = left;
+    const struct guess *b = right;
+    if (a->score != b->score)
+        return b->score - a->score;
+    if (a->relation.end != b->relation.end)
+        return a->relation.end > b->relation.end ? -1 : 1;
+    return memcmp(&b->relation, &a->relation, sizeof a->relation);
+}
+
+void guesses_make(struct guesses *guesses, const struct lab *lab, const struct shapes *shapes)
+{
+    guesses->count = 0;
+    mark_bounds(guesses, lab);
+    for (uint32_t low = 0; low < lab->input.size && guesses->count < MAX_GUESSES; low++) {
+        bool may_enclose = lab->states[low] == BYTE_SPENT && lab->harms[low];
+        if ((lab->states[low] != BYTE_LIVE && !may_enclose) || lab->in_field[low])
+            continue;
+        struct maker maker = {guesses, lab, guesses->count};
+        struct numbers numbers;
+        place_by_shapes(&maker, shapes, low);
+        read_numbers(lab, low, &numbers);
+        for (size_t i = 0; i < numbers.count; i++) {
+            place_near_field(&maker, &numbers.items[i]);
+            if (numbers.items[i].value)
+                place_by_others(&maker, &numbers.items[i]);
+        }
+    }
+    if (!guesses->count)
+        return;
+    credit_shared_ends(guesses);
+    qsort(guesses->items, guesses->count, sizeof *guesses->items, compare_guesses);
+}
+
+void guesses_free(struct guesses *guesses)
+{
+    free(guesses->items);
+    free(guesses->bounds);
+    *guesses = (struct guesses){0};
+}

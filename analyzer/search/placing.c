@@ -1,0 +1,351 @@
+#include "analyzer/search/placing.h"
+
+#include "analyzer/search/sense.h"
+
+enum {
+    FILLER = 'a',
+    FILLER_BYTES = 8,
+    MAX_SLACK = 48, /* ignored bytes past a span's end, beyond which its end is not looked for */
+    MAX_STARTS = 24,
+    CONTAINERS_TESTED = 8,
+};
+
+/* Where a span of this size might begin, likeliest first. */
+struct starts {
+    uint32_t places[MAX_STARTS];
+    size_t count;
+};
+
+static uint32_t size_of(const struct relation *r)
+{
+    return r->end - r->start;
+}
+
+static void add_start(const struct lab *lab, const struct relation *r, int64_t start, struct starts *starts)
+{
+    int64_t end = start + size_of(r);
+    int64_t field_end = r->pos + r->width;
+    if (start < 0 || end > (int64_t)lab->input.size || (start > r->pos && start < field_end) ||
+        (start > 0 && start <= r->pos && end < field_end) || starts->count == MAX_STARTS)
+        return;
+    for (size_t i = 0; i < starts->count; i++)
+        if (starts->places[i] == start)
+            return;
+    starts->places[starts->count++] = (uint32_t)start;
+}
+
+static void add_start_like(const struct lab *lab, const struct relation *r, struct form form,
+                           struct starts *starts)
+{
+    if (form.placement == SPAN_AFTER)
+        add_start(lab, r, (int64_t)r->pos + r->width + form.distance, starts);
+    if (form.placement == SPAN_AROUND)
+        add_start(lab, r, (int64_t)r->pos - form.distance, starts);
+}
+
+static void list_starts(const struct lab *lab, const struct shapes *shapes, const struct relation *r,
+                        struct starts *starts)
+{
+    static const uint8_t distances[] = {1, 2, 4, 8};
+    struct form own = form_of(r);
+    for (const struct shape *shape = shapes->known; shape < shapes->known + shapes->count; shape++)
+        if (shape->form.encoding == own.encoding && shape->form.width == own.width && shape->proofs)
+            add_start_like(lab, r, shape->form, starts);
+    /* The second length of a header measures what follows the first one's span. */
+    size_t next = lab_first_at(lab, r->pos);
+    if (next > 0 && lab->findings[next - 1].relation.start > r->pos &&
+        lab->findings[next - 1].relation.start - r->pos <= MAX_GAP)
+        add_start(lab, r, lab->findings[next - 1].relation.end, starts);
+    struct relation before = *r;
+    uint64_t size_before = 0;
+    before.pos -= r->width;
+    if (r->width > 1 && relation_read(&before, lab->input, &size_before) && size_before < lab->input.size &&
+        lab->harms[sense_low_byte(&before)])
+        add_start(lab, r, (int64_t)(r->pos + r->width + size_before), starts);
+    add_start(lab, r, r->pos + r->width + (r->encoding == ENCODING_DECIMAL), starts);
+    add_start(lab, r, r->pos, starts);
+    for (size_t i = 0; i < COUNT_OF(distances); i++) {
+        add_start(lab, r, (int64_t)r->pos + r->width + distances[i], starts);
+        add_start(lab, r, (int64_t)r->pos - distances[i], starts);
+    }
+    add_start(lab, r, 0, starts);
+}
+
+/* Moves one relation's span, and with it those that store the same size again. */
+static void move_to(struct claim *claim, size_t index, uint32_t start)
+{
+    const struct relation old = claim->relations[index];
+    for (struct relation *r = claim->relations; r < claim->relations + claim->count; r++)
+        if (r->start == old.start && r->end == old.end) {
+            r->start = start;
+            r->end = start + size_of(&old);
+        }
+}
+
+/* An insertion that is known to be harmless somewhere in the span, tried at other places. */
+struct prober {
+    struct lab *lab;
+    const struct claim *claim;
+    const struct proof *proof;
+    uint8_t filler;
+    uint32_t footing; /* that place */
+    uint32_t allowed_harm;
+};
+
+static bool takes_filler(const struct prober *p, uint32_t at)
+{
+    return resize_harm_of_filler(p->lab, p->claim, at, p->filler, FILLER_BYTES) <= p->allowed_harm;
+}
+
+/* Repeating the bytes before some place is the same as repeating those a little earlier, so a proof also
+ * holds for a guess that overshoots the true end by up to this much. */
+static uint32_t overshoot_of(const struct relation *r, const struct proof *proof)
+{
+    uint32_t amount = resize_amount(r, proof->edit);
+    return amount < size_of(r) ? amount : size_of(r);
+}
+
+static bool find_footing(struct prober *p)
+{
+    const struct relation *r = p->claim->relations;
+    uint32_t overshoot = overshoot_of(r, p->proof);
+    const uint32_t backs[] = {0, overshoot > 0, overshoot / 2, overshoot};
+    const uint8_t fillers[] = {FILLER, size_of(r) ? p->lab->input.data[r->end - 1 - size_of(r) / 4] : FILLER};
+    for (size_t i = 0; i < COUNT_OF(backs) * COUNT_OF(fillers); i++) {
+        p->filler = fillers[i / COUNT_OF(backs)];
+        p->footing = r->end - backs[i % COUNT_OF(backs)];
+        uint32_t harm = resize_harm_of_filler(p->lab, p->claim, p->footing, p->filler, FILLER_BYTES);
+        if (harm <= 2 * p->proof->harm + 2 * HARM_OF_EDGE &&
+            lab_is_restored(p->lab, harm, p->proof->broken_harm)) {
+            uint32_t margin = (p->proof->broken_harm - harm) / 16;
+            p->allowed_harm =
+                harm + (margin < HARM_OF_EDGE ? margin : HARM_OF_EDGE) + trial_noise(p->lab->trial);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The last place up to `limit` that takes the filler, counting up from the footing. */
+static uint32_t find_last_place(const struct prober *p, uint32_t limit)
+{
+    uint32_t good = p->footing;
+    uint32_t bad = limit + 1;
+    for (uint32_t stride = 1; good + 1 < bad;) {
+        uint32_t next = good + stride < bad ? good + stride : good + (bad - good) / 2;
+        if (takes_filler(p, next)) {
+            good = next;
+            stride *= 2;
+        } else {
+            bad = next;
+        }
+    }
+    return good;
+}
+
+/* A checksum marks the end of a record's content even where the target does not check it. */
+static bool checksum_follows(const struct lab *lab, const struct relation *r, uint32_t start)
+{
+    uint32_t end = start + size_of(r);
+    const uint32_t starts[] = {r->pos + r->width, start, r->pos};
+    for (size_t i = 0; i < 2 * COUNT_OF(starts); i++) {
+        struct relation checksum = {.kind = KIND_CRC32,
+                                    .encoding = i % 2 ? ENCODING_LE : ENCODING_BE,
+                                    .width = 4,
+                                    .unit = 1,
+                                    .pos = end,
+                                    .start = starts[i / 2],
+                                    .end = end};
+        if (checksum.start < end && relation_holds(&checksum, lab->input))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t limit_for(const struct lab *lab, const struct relation *r, uint32_t footing)
+{
+    uint32_t usual_end = r->pos + r->width + size_of(r);
+    uint32_t limit = (usual_end > r->end ? usual_end : r->end) + MAX_SLACK;
+    const struct relation *outer = lab_enclosing(lab, r->pos < footing ? r->pos : footing, footing);
+    uint32_t room = outer ? outer->end : (uint32_t)lab->input.size;
+    return limit < room ? limit : room;
+}
+
+/* For a span whose content takes filler. Bytes that the target ignores, before or after, blur its bounds. */
+static bool place_by_filler(const struct prober *p, const struct starts *starts, uint32_t *start)
+{
+    const struct relation *r = p->claim->relations;
+    uint32_t size = size_of(r);
+    uint32_t limit = limit_for(p->lab, r, p->footing);
+    uint32_t last = find_last_place(p, limit);
+    bool is_sharp = last < limit || limit == p->lab->input.size || lab_enclosing(p->lab, limit, limit);
+    /* Best: a usual place that takes filler at both ends. */
+    for (size_t i = 0; i < starts->count; i++) {
+        *start = starts->places[i];
+        if (*start > r->pos && *start + size <= last && takes_filler(p, *start) &&
+            takes_filler(p, *start + size))
+            return size > 0 || (last == *start && i == 0);
+    }
+    /* Next: a usual place whose end is the last to take it, or any such place that takes it at its start. */
+    *start = last - size;
+    for (size_t i = 0; is_sharp && i < starts->count; i++)
+        if (starts->places[i] + size == last)
+            return true;
+    if (last >= size && (*start >= r->pos + r->width || last <= r->pos) && takes_filler(p, *start)) {
+        bool guess_is_as_good = r->end <= last && takes_filler(p, r->start) && takes_filler(p, r->end);
+        *start = guess_is_as_good ? r->start : *start;
+        return size > 0;
+    }
+    /* What an offset points at often begins with ignored bytes. */
+    if (size > r->pos + r->width && size <= last && r->width > 1 && takes_filler(p, size)) {
+        *start = 0;
+        return true;
+    }
+    struct relation sharp = *r;
+    sharp.start = last - size;
+    sharp.end = last;
+    struct form shape = form_of(&sharp);
+    *start = is_sharp && last >= size && form_is_local(shape) ? sharp.start : r->start;
+    return size > 0;
+}
+
+static bool edit_works_at(struct lab *lab, const struct claim *claim, size_t index, uint32_t start,
+                          enum edit edit, const struct proof *proof)
+{
+    struct claim moved = *claim;
+    move_to(&moved, index, start);
+    struct relation resized = moved.relations[index];
+    moved.relations[index] = moved.relations[0];
+    moved.relations[0] = resized;
+    /* What lies inside a container is repeated as it is. */
+    for (size_t i = moved.count; index > 0 && i-- > 1;)
+        if (moved.relations[i].start > resized.start || moved.relations[i].end < resized.end)
+            moved.relations[i] = moved.relations[--moved.count];
+    return lab_is_restored(lab, resize_harm(lab, &moved, edit, -1), proof->broken_harm);
+}
+
+/* Content that takes no filler is read, so the true end is the earliest usual one at which the edit works. */
+static uint32_t place_by_edit(struct lab *lab, const struct claim *claim, const struct proof *proof,
+                              const struct starts *starts)
+{
+    const struct relation *r = claim->relations;
+    for (size_t i = 0; i < starts->count && starts->places[i] != r->start; i++) {
+        uint32_t start = starts->places[i];
+        bool is_overshot = start < r->start && r->start - start <= overshoot_of(r, proof);
+        if ((is_overshot || i == 0) && edit_works_at(lab, claim, 0, start, proof->edit, proof))
+            return start;
+    }
+    /* Removal has no overshoot, so it can tell a length that includes itself. */
+    bool may_include_itself =
+        r->start == r->pos + r->width && size_of(r) > r->width && proof->edit != EDIT_DOUBLE && r->width > 1;
+    return may_include_itself && !edit_works_at(lab, claim, 0, r->start, EDIT_TRIM, proof) &&
+                   edit_works_at(lab, claim, 0, r->pos, EDIT_TRIM, proof)
+               ? r->pos
+               : r->start;
+}
+
+/* Whether the copies agree at this distance from their guessed starts, clear of every field. */
+static bool copies_agree(const struct lab *lab, const struct claim *claim, int32_t shift)
+{
+    for (const struct relation *r = claim->relations; r < claim->relations + claim->count; r++) {
+        int64_t at = (int64_t)r->start + shift;
+        if (at < r->pos + r->width || at + size_of(r) > (int64_t)lab->input.size || lab->in_field[at] ||
+            lab->input.data[at] != lab->input.data[claim->relations[0].start + (uint32_t)shift])
+            return false;
+    }
+    return true;
+}
+
+/* Two copies of some content begin where they first agree in anything but zeros. */
+static void place_mirrors(const struct lab *lab, struct claim *claim)
+{
+    int32_t shift =
+        FILLER_BYTES < size_of(claim->relations) ? FILLER_BYTES : (int32_t)size_of(claim->relations) - 1;
+    int32_t best = 0;
+    for (; shift > -MAX_GAP && copies_agree(lab, claim, shift); shift--)
+        best = lab->input.data[claim->relations[0].start + (uint32_t)shift] ? shift : best;
+    for (struct relation *r = claim->relations; r < claim->relations + claim->count; r++) {
+        r->start += (uint32_t)best;
+        r->end += (uint32_t)best;
+    }
+}
+
+bool placing_settle(struct lab *lab, const struct shapes *shapes, struct claim *claim,
+                    const struct proof *proof)
+{
+    const struct relation *r = claim->relations;
+    struct starts starts = {.count = 0};
+    list_starts(lab, shapes, r, &starts);
+    for (size_t i = 0; i < starts.count; i++)
+        if (checksum_follows(lab, r, starts.places[i])) {
+            move_to(claim, 0, starts.places[i]);
+            return true;
+        }
+    if (resize_is_mirrored(claim))
+        place_mirrors(lab, claim);
+    if (proof->stale_is_harmless || resize_is_mirrored(claim) || shapes_trust(shapes, r, lab->input))
+        return true;
+    struct prober prober = {.lab = lab, .claim = claim, .proof = proof};
+    uint32_t start = r->start;
+    if (!find_footing(&prober))
+        start = place_by_edit(lab, claim, proof, &starts);
+    else if (!place_by_filler(&prober, &starts, &start))
+        return false;
+    move_to(claim, 0, start);
+    return true;
+}
+
+static bool ends_with_another(const struct lab *lab, const struct claim *claim, size_t index, uint32_t end)
+{
+    const struct relation *outer = lab_enclosing(lab, end, end);
+    if (end == lab->input.size || (outer && outer->end == end) || claim->relations[0].end == end)
+        return true;
+    for (size_t i = 1; i < index; i++)
+        if (claim->relations[i].end == end)
+            return true;
+    return false;
+}
+
+/* A container ends with its parent or its last child more often than by chance, is usually spelt like its
+ * children, and usually takes its content twice. */
+static void place_container(struct lab *lab, const struct shapes *shapes, struct claim *claim, size_t index,
+                            const struct proof *proof)
+{
+    const struct relation *leaf = claim->relations;
+    const struct relation *r = &claim->relations[index];
+    struct form leaf_form = form_of(leaf);
+    struct starts starts = {.count = 0};
+    if (r->encoding == leaf->encoding && (r->width == leaf->width || !leaf_form.width))
+        add_start_like(lab, r, leaf_form, &starts);
+    list_starts(lab, shapes, r, &starts);
+    size_t usual_count = starts.count;
+    add_start(lab, r, r->start, &starts);
+    int best_score = -1;
+    uint32_t best = r->start;
+    for (size_t i = 0, rank = 0; i < starts.count; i++) {
+        uint32_t start = starts.places[i];
+        uint32_t end = start + size_of(r);
+        if (start > leaf->start || end < leaf->end)
+            continue;
+        int score = (rank == 0 ? 3 : rank == 1) +
+                    (ends_with_another(lab, claim, index, end) ? (i < usual_count ? 4 : 2) : 0);
+        if (rank++ < 2 && index <= CONTAINERS_TESTED &&
+            edit_works_at(lab, claim, index, start, EDIT_DOUBLE, proof))
+            score += 4;
+        if (score > best_score) {
+            best_score = score;
+            best = start;
+        }
+    }
+    move_to(claim, index, best);
+}
+
+void placing_settle_company(struct lab *lab, const struct shapes *shapes, struct claim *claim,
+                            const struct proof *proof)
+{
+    for (size_t i = 1; i < claim->count; i++) {
+        const struct relation *r = &claim->relations[i];
+        if (size_of(r) != size_of(claim->relations))
+            place_container(lab, shapes, claim, i, proof);
+    }
+}

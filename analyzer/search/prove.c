@@ -1,0 +1,109 @@
+#include "analyzer/search/prove.h"
+
+#include "analyzer/search/company.h"
+#include "analyzer/search/family.h"
+#include "analyzer/search/placing.h"
+#include "analyzer/search/sense.h"
+#include "analyzer/search/spelling.h"
+
+enum { MAX_LEFT_OUT = 5 }; /* company this small is also tried without each of its members */
+
+static void adopt(struct lab *lab, struct shapes *shapes, struct claim *claim, const struct proof *proof)
+{
+    resize_drop_needless(lab, claim, proof);
+    spelling_settle(lab, shapes, claim, proof);
+    if (!placing_settle(lab, shapes, claim, proof))
+        return;
+    placing_settle_company(lab, shapes, claim, proof);
+    bool is_clean = proof->harm <= HARM_OF_EDGE / 2 && !resize_is_mirrored(claim);
+    for (size_t i = 0; i < claim->count && !trial_is_over(lab->trial); i++)
+        if (lab_add(lab, &claim->relations[i], i == 0 && is_clean ? proof->edit : EDIT_NONE))
+            shapes_learn(shapes, &claim->relations[i], lab->input)->proofs += i == 0;
+}
+
+static bool try_claim(struct lab *lab, struct shapes *shapes, const struct guess *guess, struct claim *claim,
+                      size_t edit_count)
+{
+    static const enum edit edits[] = {EDIT_REPEAT_8, EDIT_DOUBLE, EDIT_TRIM, EDIT_REPEAT_24};
+    for (size_t i = 0; i < edit_count && i < COUNT_OF(edits); i++) {
+        struct proof proof;
+        if (!resize_proves(lab, claim, edits[i], &proof))
+            continue;
+        /* Any number that makes the parser want more bytes passes the weaker control, wherever they are put.
+         */
+        if (proof.stale_is_harmless && !guess->meets_bound &&
+            !shapes_trust(shapes, claim->relations, lab->input))
+            continue;
+        if (!(proof.harm == 0 && shapes_trust(shapes, claim->relations, lab->input)) &&
+            !resize_repeats(lab, claim, &proof))
+            return false;
+        size_t before = lab->finding_count;
+        adopt(lab, shapes, claim, &proof);
+        return lab->finding_count > before;
+    }
+    return false;
+}
+
+/* One false member, such as a magic byte that happens to fit, spoils a whole claim. */
+static bool try_leaving_one_out(struct lab *lab, struct shapes *shapes, const struct guess *guess,
+                                const struct claim *whole)
+{
+    for (size_t out = 1; whole->count > 2 && whole->count <= MAX_LEFT_OUT + 1 && out < whole->count; out++) {
+        struct claim claim = *whole;
+        claim.relations[out] = claim.relations[--claim.count];
+        if (try_claim(lab, shapes, guess, &claim, 1))
+            return true;
+    }
+    return false;
+}
+
+static bool try_guess(struct lab *lab, struct shapes *shapes, const struct guesses *guesses,
+                      const struct guess *guess)
+{
+    bool is_likely = guess->score >= SCORE_LIKELY;
+    bool is_plausible = guess->score >= SCORE_PLAUSIBLE;
+    struct claim claim;
+    for (enum company company = COMPANY_NONE; company < COMPANY_COUNT; company++) {
+        bool is_worth_it = company <= COMPANY_ENCLOSING || company == COMPANY_MIRRORS || is_plausible ||
+                           guess->relation.width >= 4;
+        if (!is_worth_it || (company == COMPANY_LOOSE && !is_plausible))
+            continue;
+        size_t edit_count = is_likely ? 4 : is_plausible && guess->is_usual ? 2 : 1;
+        if (company_gather(lab, guesses, guess, company, &claim) &&
+            try_claim(lab, shapes, guess, &claim,
+                      company == COMPANY_NONE ? edit_count : (edit_count + 1) / 2))
+            return true;
+    }
+    return is_likely && company_gather(lab, guesses, guess, COMPANY_LOOSE, &claim) &&
+           try_leaving_one_out(lab, shapes, guess, &claim);
+}
+
+static bool is_open(const struct lab *lab, const struct guess *guess)
+{
+    return lab->states[sense_low_byte(&guess->relation)] == BYTE_LIVE && lab_is_free(lab, &guess->relation);
+}
+
+size_t prove_guesses(struct lab *lab, struct shapes *shapes, struct guesses *guesses, int lowest_score,
+                     uint32_t *progress)
+{
+    size_t proved = 0;
+    /* Each new field can make an earlier failure succeed. Probes that it leaves unchanged are not run again.
+     */
+    for (size_t at_start = SIZE_MAX; at_start != proved && !lab_must_stop(lab);) {
+        at_start = proved;
+        guesses_make(guesses, lab, shapes);
+        for (size_t i = *progress; i < guesses->count && !lab_must_stop(lab); i++) {
+            const struct guess *guess = &guesses->items[i];
+            if (guess->score < lowest_score || (proved > at_start && guess->score < SCORE_LIKELY))
+                break;
+            size_t before = lab->finding_count;
+            if (is_open(lab, guess) && try_guess(lab, shapes, guesses, guess)) {
+                proved += lab->finding_count - before;
+                family_extend(lab, shapes);
+            }
+            if (!trial_is_over(lab->trial))
+                *progress = proved > at_start ? 0 : (uint32_t)i + 1;
+        }
+    }
+    return proved;
+}

@@ -1,0 +1,214 @@
+#include "analyzer/search/resize.h"
+
+#include <string.h>
+
+#include "analyzer/search/sense.h"
+
+enum { FILLER = 'a', OVERCLAIM = 3 };
+
+/* The part of a span that follows its own field. */
+static uint32_t content_size(const struct relation *r)
+{
+    bool holds_field = r->start <= r->pos && r->pos + r->width <= r->end;
+    return r->end - (holds_field ? r->pos + r->width : r->start);
+}
+
+static bool repeat_tail(struct draft *probe, size_t index, uint32_t size)
+{
+    const struct relation *r = &probe->fields[index].relation;
+    uint32_t period = content_size(r) < size ? content_size(r) : size;
+    uint8_t *gap = size ? draft_insert(probe, r->end, size, (int)index) : NULL;
+    if (!gap)
+        return false;
+    /* Counted from the end, so that the span ends as it did. */
+    const uint8_t *tail = gap - period;
+    for (uint32_t i = 0; i < size; i++)
+        gap[size - 1 - i] = period ? tail[period - 1 - i % period] : FILLER;
+    return true;
+}
+
+bool resize_apply(struct draft *probe, size_t index, enum edit edit)
+{
+    const struct relation *r = &probe->fields[index].relation;
+    if (probe->fields[index].state == FIELD_DROPPED)
+        return false;
+    switch (edit) {
+    case EDIT_REPEAT_8:
+        return repeat_tail(probe, index, 8);
+    case EDIT_REPEAT_24:
+        return repeat_tail(probe, index, 24);
+    case EDIT_REPEAT_1:
+        return repeat_tail(probe, index, r->unit);
+    case EDIT_DOUBLE:
+        return content_size(r) % r->unit == 0 && repeat_tail(probe, index, content_size(r));
+    case EDIT_TRIM:
+        return content_size(r) > r->unit && draft_remove(probe, r->end - r->unit, r->unit);
+    default:
+        return false;
+    }
+}
+
+/* A probe in which a field overflowed tests nothing. */
+static uint32_t run_if_whole(struct lab *lab)
+{
+    return draft_write(lab->probe) ? HARM_TOTAL : trial_run(lab->trial, draft_bytes(lab->probe)).harm;
+}
+
+static uint64_t value_in(const struct relation *r)
+{
+    return (r->end - r->start) / r->unit;
+}
+
+static bool is_twin(const struct claim *claim, size_t index)
+{
+    return claim->relations[index].start == claim->relations[0].start &&
+           claim->relations[index].end == claim->relations[0].end;
+}
+
+static bool is_mirror(const struct claim *claim, size_t index)
+{
+    const struct relation *r = &claim->relations[index];
+    return r->end - r->start == claim->relations[0].end - claim->relations[0].start && !is_twin(claim, index);
+}
+
+bool resize_is_mirrored(const struct claim *claim)
+{
+    for (size_t i = 1; i < claim->count; i++)
+        if (is_mirror(claim, i))
+            return true;
+    return false;
+}
+
+bool resize_apply_claim(struct lab *lab, const struct claim *claim, enum edit edit)
+{
+    for (size_t i = 0; i < claim->count; i++)
+        if ((i == 0 || is_mirror(claim, i)) && !resize_apply(lab->probe, lab->finding_count + i, edit))
+            return false;
+    return true;
+}
+
+/* Fields that must agree are wrong together, or a control would only show that they disagree. */
+static void force_first(struct lab *lab, const struct claim *claim, uint64_t value)
+{
+    for (size_t i = 0; i < claim->count; i++)
+        if (is_twin(claim, i) || is_mirror(claim, i))
+            draft_force(lab->probe, lab->finding_count + i, value);
+}
+
+uint32_t resize_harm(struct lab *lab, const struct claim *claim, enum edit edit, int stale)
+{
+    size_t first = lab_load(lab, claim->relations, claim->count);
+    if (!resize_apply_claim(lab, claim, edit))
+        return HARM_TOTAL;
+    if (stale == 0)
+        force_first(lab, claim, value_in(claim->relations));
+    else if (stale > 0)
+        draft_force(lab->probe, first + (size_t)stale, value_in(&claim->relations[stale]));
+    return run_if_whole(lab);
+}
+
+uint32_t resize_harm_of_filler(struct lab *lab, const struct claim *claim, uint32_t at, uint8_t filler,
+                               size_t size)
+{
+    size_t first = lab_load(lab, claim->relations, claim->count);
+    /* The known spans that only touch the place grow if they hold the field. */
+    struct relation *receiver = &lab->probe->fields[first].relation;
+    receiver->start = receiver->end = at;
+    uint8_t *gap = draft_insert(lab->probe, at, size, (int)first);
+    if (!gap)
+        return HARM_TOTAL;
+    memset(gap, filler, size);
+    for (size_t i = 0; i < claim->count; i++) {
+        if (lab->probe->fields[first + i].state == FIELD_DROPPED)
+            return HARM_TOTAL;
+        draft_force(lab->probe, first + i, value_in(&claim->relations[i]) + size / claim->relations[i].unit);
+    }
+    return run_if_whole(lab);
+}
+
+static uint64_t value_after(struct lab *lab, const struct claim *claim, enum edit edit)
+{
+    size_t first = lab_load(lab, claim->relations, claim->count);
+    resize_apply_claim(lab, claim, edit);
+    return value_in(&lab->probe->fields[first].relation);
+}
+
+/* The field as the edit would leave it, over the span as it is. */
+static uint32_t harm_without_resize(struct lab *lab, const struct claim *claim, enum edit edit)
+{
+    uint64_t value = value_after(lab, claim, edit);
+    lab_load(lab, claim->relations, claim->count);
+    force_first(lab, claim, value);
+    return run_if_whole(lab);
+}
+
+/* The resize again, under a field that claims more than was added. */
+static uint32_t harm_of_overclaim(struct lab *lab, const struct claim *claim, enum edit edit)
+{
+    force_first(lab, claim, value_after(lab, claim, edit) + OVERCLAIM);
+    return run_if_whole(lab);
+}
+
+bool resize_proves(struct lab *lab, const struct claim *claim, enum edit edit, struct proof *proof)
+{
+    uint32_t harm = resize_harm(lab, claim, edit, -1);
+    if (harm >= HARM_TOTAL)
+        return false;
+    /* Most guesses end here, with the probe no better than a spoiled field. */
+    uint32_t spoiled_harm = sense_byte(lab, sense_low_byte(&claim->relations[0]));
+    if (!spoiled_harm || (harm > HARM_OF_EDGE && !lab_is_restored(lab, harm, spoiled_harm)))
+        return false;
+    *proof = (struct proof){edit, harm, resize_harm(lab, claim, edit, 0), false};
+    if (!lab_is_restored(lab, harm, proof->broken_harm)) {
+        /* A parser that ignores what follows a span forgives the stale field, but not a span too short. */
+        if (proof->broken_harm > harm + HARM_OF_EDGE || harm > HARM_OF_EDGE)
+            return false;
+        proof->stale_is_harmless = true;
+        proof->broken_harm = harm_of_overclaim(lab, claim, edit);
+        if (!lab_is_restored(lab, harm, proof->broken_harm))
+            return false;
+    }
+    /* A changed tag can also make a resize harmless, by having the record skipped. But then so it does
+     * without the resize. */
+    uint32_t unresized_harm = harm_without_resize(lab, claim, edit);
+    return lab_is_restored(lab, harm, unresized_harm) ||
+           (harm == 0 && claim->relations[0].width > 1 && !proof->stale_is_harmless &&
+            !trial_is_over(lab->trial));
+}
+
+uint32_t resize_amount(const struct relation *relation, enum edit edit)
+{
+    const uint32_t amounts[EDIT_COUNT] = {[EDIT_REPEAT_8] = 8,
+                                          [EDIT_REPEAT_24] = 24,
+                                          [EDIT_REPEAT_1] = relation->unit,
+                                          [EDIT_DOUBLE] = content_size(relation)};
+    return amounts[edit];
+}
+
+bool resize_repeats(struct lab *lab, const struct claim *claim, const struct proof *proof)
+{
+    static const enum edit edits[] = {EDIT_REPEAT_24, EDIT_REPEAT_8, EDIT_DOUBLE, EDIT_REPEAT_1, EDIT_TRIM};
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        struct proof second;
+        if (resize_amount(claim->relations, edits[i]) != resize_amount(claim->relations, proof->edit) &&
+            resize_proves(lab, claim, edits[i], &second))
+            return true;
+    }
+    return false;
+}
+
+void resize_drop_needless(struct lab *lab, struct claim *claim, const struct proof *proof)
+{
+    size_t needed_in_a_row = 0;
+    for (size_t i = claim->count; i-- > 1;) {
+        bool needed = true;
+        if (sense_is_due(needed_in_a_row)) {
+            uint32_t harm = resize_harm(lab, claim, proof->edit, (int)i);
+            needed = harm > proof->harm && lab_matters(lab, harm - proof->harm) &&
+                     lab_is_restored(lab, proof->harm, harm);
+        }
+        needed_in_a_row = needed ? needed_in_a_row + 1 : 0;
+        if (!needed)
+            claim->relations[i] = claim->relations[--claim->count];
+    }
+}

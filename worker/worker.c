@@ -18,6 +18,7 @@ enum {
     FILES_PER_TURN = 256, /* before the loop attends to anything else */
     NOTES_PER_TURN = 256,
     TEND_MS = 1000,
+    FIRST_REPORT_MS = 400,
     FIRST_SESSION_WAIT_MS = 6000, /* when stopping, for a coordinator that has never answered */
 };
 
@@ -33,7 +34,7 @@ struct worker {
     uv_timer_t timer;
     uv_poll_t file_poll, note_poll;
     unsigned open_handles;
-    uint64_t turn_due_ms, report_due_ms, tend_due_ms;
+    uint64_t started_ms, turn_due_ms, report_due_ms, tend_due_ms;
     bool has_file_events;
 
     struct depot depot;
@@ -188,7 +189,9 @@ const struct worker_report *worker_survey(struct worker *worker)
 
 static void send_report(struct worker *worker, uint64_t now_ms)
 {
-    worker->report_due_ms = now_ms + REPORT_EVERY_MS;
+    /* Oftener at first, when someone is most likely to be looking. */
+    uint64_t interval_ms = FIRST_REPORT_MS + (now_ms - worker->started_ms) / 4;
+    worker->report_due_ms = now_ms + (interval_ms < REPORT_EVERY_MS ? interval_ms : REPORT_EVERY_MS);
     worker->reported_session = worker_core_state(worker->core)->sessions;
     session_send(link_session(worker->link),
                  &(struct message){.type = MESSAGE_WORKER_REPORT, .worker_report = *worker_survey(worker)});
@@ -325,6 +328,7 @@ struct worker *worker_start(uv_loop_t *loop, const struct worker_settings *setti
     struct worker *worker = must_alloc(1, sizeof *worker);
     *worker = (struct worker){.loop = loop,
                               .out = settings->out,
+                              .started_ms = uv_now(loop),
                               .turn_due_ms = NEVER_MS,
                               .node.lock = -1,
                               .mailbox = -1,

@@ -72,7 +72,7 @@ char *figures_line(const struct figures *figures)
     struct phrase pace;
     if (sums.running < sums.ours)
         snprintf(pace.text, sizeof pace.text, "%" PRIu64 " of %" PRIu64 " fuzzing", sums.running, sums.ours);
-    else if (sums.speed == 0) /* afl-fuzz tells its speed every five seconds */
+    else if (sums.speed == 0) /* afl-fuzz has not told it yet */
         snprintf(pace.text, sizeof pace.text, "fuzzing");
     else
         pace = counted(sums.speed, "exec/s", "execs/s");

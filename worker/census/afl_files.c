@@ -61,6 +61,9 @@ void afl_parse_stats(const char *fuzzer_stats, struct afl_figures *figures)
         if (value)
             set_figure(figures, figure_sources[i].offset, value);
     }
+    const char *run_time = value_of(fuzzer_stats, "run_time", ':');
+    if (run_time && strtoll(run_time, NULL, 10) == 0) /* it begins with a made-up speed */
+        figures->executions_per_second = 0;
     const char *version = value_of(fuzzer_stats, "afl_version", ':');
     if (version) {
         version += strspn(version, " +");

@@ -17,7 +17,7 @@ struct afl_setup {
 
 /* Each of these three takes a file's text, and changes only the figures that it finds there. */
 void afl_parse_stats(const char *fuzzer_stats, struct afl_figures *figures);
-/* plot_data, or its end, which is fresher than fuzzer_stats by up to a minute. */
+/* plot_data, or its end, which after the first minute is fresher than fuzzer_stats. */
 void afl_parse_plot(const char *plot_data, struct afl_figures *figures);
 struct afl_setup afl_parse_setup(const char *fuzzer_setup);
 bool afl_has_frameshift(const char *version);

@@ -175,6 +175,8 @@ struct words recipe_environment(const struct recipe *recipe)
     child_set_variable(&environment, "AFL_IGNORE_UNKNOWN_ENVS", "1");
     if (recipe->shares_corpus && !getenv("AFL_SYNC_TIME")) /* in minutes; by default 20 or 30 */
         child_set_variable(&environment, "AFL_SYNC_TIME", "1");
+    if (!getenv("AFL_FUZZER_STATS_UPDATE_INTERVAL")) /* in seconds; by default its first minute is silent */
+        child_set_variable(&environment, "AFL_FUZZER_STATS_UPDATE_INTERVAL", "4");
     set_affinity(recipe, &environment);
     return environment;
 }

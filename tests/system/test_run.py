@@ -142,7 +142,9 @@ def test_one_of_several_fuzzers_is_the_main_and_the_users_mutator_is_kept(run, p
     process.wait_for(lambda: fuzzer_stats(run.out / "fuzzer-1"), "the second fuzzer")
     main, secondary = ((run.out / name / "fuzzer_setup").read_text() for name in ("fuzzer-0", "fuzzer-1"))
     assert "'-M' 'fuzzer-0'" in main and "'-S' 'fuzzer-1'" in secondary
-    assert f"AFL_CUSTOM_MUTATOR_LIBRARY={theirs};{MUTATOR}\n" in main and "AFL_FRAMESHIFT_DISABLE=1\n" in main
+    assert "AFL_FRAMESHIFT_DISABLE=1\n" in main
+    loaded = Path(f"/proc/{run.fuzzer_pid()}/maps").read_text()
+    assert str(theirs) in loaded and str(MUTATOR) in loaded
 
 
 def test_any_bytes_and_length_in_paths_and_any_prefix(afl, processes, tmp_path):

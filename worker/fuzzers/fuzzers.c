@@ -96,7 +96,9 @@ static bool judge_exit(struct fuzzer *fuzzer, int wait_status, const char *how, 
 {
     fuzzer->has_worked |=
         afl_file_written_ms(fuzzer->folder, "fuzzer_stats") != fuzzer->stats_before_start_ms;
-    bool was_signalled = WIFSIGNALED(wait_status) || strstr(last_words, "aborted by user");
+    /* It exits with 0 after a SIGTERM too, and after -E it blames the user as well. */
+    bool was_signalled = WIFSIGNALED(wait_status) ||
+                         (strstr(last_words, "aborted by user") && !strstr(last_words, "limit was reached"));
     if (wait_status == 0 && fuzzer->has_worked && !was_signalled) {
         log_info("%s has reached the limit that afl-fuzz was given", fuzzer->name);
         return false;

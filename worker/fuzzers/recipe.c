@@ -170,9 +170,8 @@ struct words recipe_environment(const struct recipe *recipe)
     char *mutators = list_mutators(recipe->mutator);
     child_set_variable(&environment, MUTATOR_VARIABLE, mutators);
     free(mutators);
-    /* The built-in FrameShift would overwrite our mutants. Versions without it pause to warn of a typo. */
+    /* The built-in FrameShift would overwrite our mutants. Versions without it only warn of a typo. */
     child_set_variable(&environment, "AFL_FRAMESHIFT_DISABLE", "1");
-    child_set_variable(&environment, "AFL_IGNORE_UNKNOWN_ENVS", "1");
     if (recipe->shares_corpus && !getenv("AFL_SYNC_TIME")) /* in minutes; by default 20 or 30 */
         child_set_variable(&environment, "AFL_SYNC_TIME", "1");
     if (!getenv("AFL_FUZZER_STATS_UPDATE_INTERVAL")) /* in seconds; by default its first minute is silent */

@@ -41,7 +41,8 @@ static bool choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, struct err *
         fuzzing->seeds = seeds;
     if (is_given || is_in_fleet)
         return true;
-    err_record(err, 0, "no seeds are given, and there is nothing to resume in %s", fuzzing->recipe.out);
+    err_record(err, 0, "no seeds are given, and not every fuzzer has work to resume in %s",
+               fuzzing->recipe.out);
     return err_fix(err, "name a folder of small inputs that the target accepts: -i SEEDS");
 }
 
@@ -139,6 +140,7 @@ enum exit_status fuzzing_open(struct fuzzing *fuzzing, const struct fuzzing_sett
         recipe_free(&fuzzing->recipe);
         return status;
     }
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is one more way for a disk to be full */
     watch_for_stop(fuzzing);
     fuzzing->worker = worker_start(&fuzzing->loop, &settings->worker, err);
     if (!fuzzing->worker) {

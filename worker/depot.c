@@ -88,24 +88,44 @@ void depot_put_find(struct depot *depot, struct bytes content)
         depot->has_failed = !local_writer_put_find(depot->writer, content, &depot->failure);
 }
 
+static bool prove_space(struct depot *depot)
+{
+    enum { PROOF_BYTES = 256 << 10 };
+    char *path = must_format("%s/space", depot->folder);
+    uint8_t *zeros = must_alloc(PROOF_BYTES, 1);
+    bool has_space =
+        file_replace(path, (struct bytes){zeros, PROOF_BYTES}, 0600, WRITE_CACHED, &depot->failure);
+    unlink(path);
+    free(zeros);
+    free(path);
+    return has_space;
+}
+
 bool depot_publish(struct depot *depot, struct err *err)
 {
-    bool is_published = can_write(depot) && local_writer_commit(depot->writer, &depot->failure);
+    bool is_published = can_write(depot) && local_writer_commit(depot->writer, &depot->failure) &&
+                        (!depot->must_prove_space || prove_space(depot));
+    depot->must_prove_space = !is_published;
     if (!is_published)
         *err = depot->failure;
     depot->has_failed = false;
     return is_published;
 }
 
-bool depot_put_shared(struct depot *depot, struct bytes content, bool is_seed, struct err *err)
+static bool put_seed(const struct depot *depot, struct bytes content, struct err *err)
 {
-    if (!is_seed)
-        return sync_folder_put(depot->sync, content, err);
     struct digest digest = digest_of(content);
     char *path = must_format("%s/%.16s", depot->seeds, digest_hex(&digest).text);
     bool is_written =
         folder_create(depot->seeds, 0700, err) && file_replace(path, content, 0600, WRITE_CACHED, err);
     free(path);
+    return is_written;
+}
+
+bool depot_put_shared(struct depot *depot, struct bytes content, bool is_seed, struct err *err)
+{
+    bool is_written = is_seed ? put_seed(depot, content, err) : sync_folder_put(depot->sync, content, err);
+    depot->must_prove_space |= !is_written;
     return is_written;
 }
 

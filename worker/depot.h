@@ -17,6 +17,7 @@ struct depot {
     bool has_failed;             /* the open batch */
     struct err failure;
     bool was_remade;
+    bool must_prove_space; /* a write has failed: an empty batch would succeed, and prove nothing */
 };
 
 /* Creates OUT and our folder in it, and takes the worker's lock: err->code is EWOULDBLOCK if another process

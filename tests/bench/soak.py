@@ -79,15 +79,15 @@ class Soak:
                                               "--name", name, "-o", self.folder / name, *flags)
 
     def analyzer(self) -> Process:
-        return self.processes.start_shiftwork("analyzer", "--connect", self.endpoint, "--key", self.key, "--jobs", 1,
-                                              "--state", self.folder, "--", self.target)
+        return self.processes.start_shiftwork("analyzer", "--connect", self.endpoint, "--key", self.key,
+                                              "--jobs", 1, "--state", self.folder, "--", self.target)
 
     def measures(self) -> list[Measure]:
         local = self.folder / "home/.shiftwork"
         logs = self.state / "campaign.db-wal", local / "relations.db-wal", local / "worker.db-wal"
         pids = {role: process.pid for role, process in self.residents.items()}
         return [*(Measure(f"{role}, MiB", partial(resident_mib, pid), 8) for role, pid in pids.items()),
-                *(Measure(f"{role}, descriptors", partial(descriptors, pid), 4) for role, pid in pids.items()),
+                *(Measure(f"{role}, files", partial(descriptors, pid), 4) for role, pid in pids.items()),
                 *(Measure(f"{log.name}, MiB", partial(file_mib, log), 4) for log in logs)]
 
     def churn(self) -> None:
@@ -110,18 +110,21 @@ class Soak:
         self.rng.choice(present).add(crash, "crashes")
         self.crashes.add(crash)
 
+    def kept_crashes(self, export: str) -> set[bytes]:
+        return contents(exported(self.processes, self.state, self.folder / export), "crashes/*")
+
     def lost_crashes(self) -> int:
         """A host that was killed is given one more start, as its disk still holds what it had not sent."""
         for visitor in self.visitors.values():
             visitor.stop()
         self.residents["worker"].stop()
-        kept = contents(exported(self.processes, self.state, self.folder / "first-export"), "crashes/*")
+        kept = self.kept_crashes("first-export")
         for name, host in self.hosts.items():
             if contents(host.folder, "crashes/*") - kept:
                 worker = self.worker(name)
                 worker.wait_for_output("serving")
                 worker.stop()
-        return len(self.crashes - contents(exported(self.processes, self.state, self.folder / "export"), "crashes/*"))
+        return len(self.crashes - self.kept_crashes("second-export"))
 
 
 def soak(processes: Processes, folder: Path, options: argparse.Namespace) -> bool:

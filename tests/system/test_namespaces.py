@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.afl import afl_versions, fuzzer_stats
-from support.campaign import FakeInstance, contents, exported, figure, local_relations, make_seeds, three_sizes
+from support.campaign import (FakeInstance, contents, exported, figure, local_relations, make_seeds,
+                              three_sizes)
 from support.project import SHIFTWORK
 from support.waiting import wait_for
 
@@ -22,7 +23,8 @@ class Machine:
     def __init__(self, processes, *make_namespace):
         self.processes = processes
         self.holder = processes.start(*make_namespace, "sleep", "infinity")
-        self.holder.wait_for(lambda: Path(f"/proc/{self.holder.pid}/comm").read_text() == "sleep\n", "a namespace")
+        name = Path(f"/proc/{self.holder.pid}/comm")
+        self.holder.wait_for(lambda: name.read_text() == "sleep\n", "a namespace")
         self.enter = "nsenter", "--target", self.holder.pid, "--user", "--net", "--preserve-credentials"
 
     def ip(self, command):
@@ -49,7 +51,8 @@ class Network:
 
     def add_machine(self):
         self.spokes += 1
-        machine, subnet = Machine(self.processes, *self.centre.enter, "unshare", "--net"), f"10.0.{self.spokes}"
+        machine = Machine(self.processes, *self.centre.enter, "unshare", "--net")
+        subnet = f"10.0.{self.spokes}"
         machine.cable, machine.endpoint = f"spoke{self.spokes}", f"tcp://{subnet}.1:{PORT}"
         self.centre.ip(f"link add {machine.cable} up type veth peer name eth0 netns {machine.holder.pid}")
         self.centre.ip(f"address add {subnet}.1/24 dev {machine.cable}")
@@ -88,7 +91,8 @@ def test_a_fleet_loses_nothing_to_kills_and_a_partition(afl, processes, tmp_path
     for number, machine in enumerate(analyzers):
         join(machine, "analyzer", "--jobs", 1, "--state", tmp_path / f"analyzer{number}")
     join(host_b, "worker", "-o", out_b, "-i", make_seeds(tmp_path / "seeds", three_sizes()), "--fuzzers", 1)
-    network.centre.start("coordinator", "--state", state, "--listen", f"tcp://0.0.0.0:{PORT}", "--sync-interval", 1)
+    network.centre.start("coordinator", "--state", state, "--listen", f"tcp://0.0.0.0:{PORT}",
+                         "--sync-interval", 1)
     wait_for_relations(b"at first")
     for number, machine in enumerate([network.centre, host_b, *analyzers]):
         planted.add(b"crash before kill %d" % number, "crashes")
@@ -103,12 +107,12 @@ def test_a_fleet_loses_nothing_to_kills_and_a_partition(afl, processes, tmp_path
         return any(PASSWORD in content for content in contents(out, pattern))
 
     wait_for(lambda: has_password(out_a, "fuzzer-0/queue/id:*"), "the seedless host to find the password")
-    first_fuzzer = fuzzer_stats(out_a / "fuzzer-0")["fuzzer_pid"]
+    first_pid = wait_for(lambda: fuzzer_stats(out_a / "fuzzer-0").get("fuzzer_pid"), "its statistics")
     host_a.kill_and_restart()
-    wait_for(lambda: fuzzer_stats(out_a / "fuzzer-0").get("fuzzer_pid", first_fuzzer) != first_fuzzer, "a resume")
+    wait_for(lambda: fuzzer_stats(out_a / "fuzzer-0").get("fuzzer_pid", first_pid) != first_pid, "a resume")
     assert not has_password(out_b, "*/queue/id:*")
     network.plug(host_b, "up")
-    wait_for(lambda: has_password(out_b, "fuzzer-0/queue/id:*sync:*"), "the find to reach the other host's queue")
+    wait_for(lambda: has_password(out_b, "fuzzer-0/queue/id:*sync:*"), "the find to reach the other queue")
     assert figure(processes, state, "inputs", "set_aside") == 0
 
     for machine in host_a, host_b, *analyzers, network.centre:

@@ -61,7 +61,7 @@ def run(afl, processes, tmp_path):
 @pytest.mark.all_afl_versions
 def test_it_finds_a_bug_behind_three_sizes_and_resumes_after_ctrl_c(run, processes):
     process = run.start()
-    process.wait_for(lambda: contents(run.fuzzer, "crashes/id:*op:[sa][hn]*"), "a crash of shiftwork's making")
+    process.wait_for(lambda: contents(run.fuzzer, "crashes/id:*op:[sa][hn]*"), "a crash of our making")
     run.wait_for_figure("mutator", "executions")
     assert len(local_relations(run.out, SEED)) >= 3 * 24
     os.killpg(process.pid, signal.SIGINT)
@@ -104,14 +104,14 @@ def test_fuzzing_goes_on_when_the_coordinator_is_killed(run, processes):
 
 
 def test_fuzzing_goes_on_while_every_daemon_is_frozen(run, processes):
-    process = run.start(env={"AFL_FUZZER_STATS_UPDATE_INTERVAL": 1})
+    process = run.start()
     run.wait_for_figure("relations")
     daemons = [process.pid, process_with(processes, " coordinator "), process_with(processes, " analyzer ")]
     for pid in daemons:
         os.kill(pid, signal.SIGSTOP)
     log = run.out / ".shiftwork/logs/fuzzer-0.log"
     picks = log.read_bytes().count(b"Fuzzing test case")
-    wait_for(lambda: log.read_bytes().count(b"Fuzzing test case") > picks + 30, "more picks than a socket holds")
+    wait_for(lambda: log.read_bytes().count(b"Fuzzing test case") > picks + 30, "many more picks")
     for pid in daemons:
         os.kill(pid, signal.SIGCONT)
 

@@ -70,7 +70,7 @@ def test_copies_and_renumbering_add_nothing_and_crashes_and_hangs_are_kept(fleet
     assert worker.stop() == 0 and worker.output.count(big.name) == 1
 
     dest = exported(fleet.processes, fleet.state, fleet.folder / "export")
-    assert contents(dest, "corpus/*") == {b"input %d" % number for number in range(20)} | {b"after the resume"}
+    assert contents(dest, "corpus/*") == {b"after the resume", *(b"input %d" % n for n in range(20))}
     assert contents(dest, "crashes/*") == {b"crash", b"crash before the resume"}
     assert contents(dest, "hangs/*") == {b"hang"}
 
@@ -172,13 +172,14 @@ def test_its_databases_are_only_caches(fleet):
 
 
 def test_a_full_disk_pauses_intake_lets_crashes_out_and_recovers(fleet):
-    mount = ("unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=4m tmpfs "$0" && exec "$@"')
+    mount = ("unshare", "--map-root-user", "--mount", "sh", "-c",
+             'mount -t tmpfs -o size=4m tmpfs "$0" && exec "$@"')
     (fleet.folder / "small").mkdir()
     if fleet.processes.run(*mount, fleet.folder / "small", "true", expect=None).returncode != 0:
         pytest.skip("mounting a small disk needs user and mount namespaces, which are not allowed here")
     fleet.coordinator("--sync-interval", 1)
-    worker = fleet.processes.start(*mount, fleet.folder / "small", SHIFTWORK, "worker", "--connect", fleet.endpoint,
-                                   "-o", fleet.folder / "small")
+    worker = fleet.processes.start(*mount, fleet.folder / "small", SHIFTWORK, "worker",
+                                   "--connect", fleet.endpoint, "-o", fleet.folder / "small")
     worker.wait_for_output("serving")
     out = Path(f"/proc/{worker.pid}/root{fleet.folder}/small")
     instance, seed = FakeInstance(out / "one"), three_sizes()
@@ -229,5 +230,6 @@ def test_a_fuzzer_started_by_hand_is_served_by_a_watching_coordinator(fleet, afl
 
 
 def test_flags_for_fuzzers_need_a_target(fleet):
-    done = fleet.processes.shiftwork("worker", "--connect", fleet.endpoint, "-o", "out", "--fuzzers", 2, expect=2)
+    done = fleet.processes.shiftwork("worker", "--connect", fleet.endpoint, "-o", "out", "--fuzzers", 2,
+                                     expect=2)
     assert "no target is given" in done.stderr

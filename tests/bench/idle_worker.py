@@ -1,8 +1,8 @@
 """What an idle worker costs while it watches 64 instances of 20,000 entries each. The bar is 1% of a core.
 
-The instances hold the same inputs, as hard links, as they would after syncing. The clock starts once the worker
-has read every file and a real coordinator has every input. Each instance's plot_data grows every five seconds,
-as a live fuzzer's does.
+The instances hold the same inputs, as hard links, as they would after syncing. The clock starts once the
+worker has read every file and a real coordinator has every input. Each instance's plot_data grows every
+five seconds, as a live fuzzer's does.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def measure(processes: Processes, folder: Path, options: argparse.Namespace) -> 
     worker = processes.start_shiftwork("worker", "--connect", endpoint, "-o", out)
     wait_until_read(worker, options.instances * options.entries)
     worker.wait_for(lambda: figure(processes, state, "inputs", "unique") == options.entries, "every input")
-    print(f"reading {options.instances} x {options.entries} entries took {cpu_seconds(worker.pid):.1f} CPU seconds")
+    print(f"reading the entries took {cpu_seconds(worker.pid):.1f} CPU seconds")
     percent = idle_percent(worker, folders, options.seconds)
     print(f"idle for {options.seconds} s: {percent:.3f}% of a core (bar {BAR_PERCENT:g}%), "
           f"{resident_mib(worker.pid):.0f} MiB resident")
@@ -67,7 +67,7 @@ def measure(processes: Processes, folder: Path, options: argparse.Namespace) -> 
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--instances", type=int, default=64)
     parser.add_argument("--entries", type=int, default=20000)
     parser.add_argument("--seconds", type=int, default=60)

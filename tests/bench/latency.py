@@ -1,8 +1,8 @@
-"""How long a new queue entry of 1 KiB takes to have usable relations, with an idle analyzer. The bar is 250 ms.
+"""How long a 1 KiB queue entry takes to have usable relations, with an idle analyzer. Bar: 250 ms.
 
-Runs `shiftwork run`, pauses its fuzzer so that the analyzer goes idle, and then writes distinct PNG files, with
-no parent in their names, to another instance's queue. The clock runs from each file's close until the database
-that the mutators read has relations for it.
+Runs `shiftwork run`, pauses its fuzzer so that the analyzer goes idle, and then writes distinct PNG files,
+with no parent in their names, to another instance's queue. The clock runs from each file's close until the
+database that the mutators read has relations for it.
 """
 
 import argparse
@@ -66,7 +66,7 @@ def measure(processes: Processes, out: Path, entries: int) -> list[float]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=31)
     entries = parser.parse_args().entries
     with tempfile.TemporaryDirectory() as folder:

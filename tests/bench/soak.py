@@ -1,9 +1,10 @@
 """Twenty minutes of nodes coming and going: memory, descriptors and write-ahead logs must stay flat.
 
-A coordinator, a worker with a real afl-fuzz and an analyzer stay up throughout, over CURVE on loopback. Every few
-seconds another worker or analyzer joins, and an earlier one is ended with SIGTERM or SIGKILL; half of the workers
-come back with their old folder. New inputs and crashes are fed in all the while. A measure is flat if its peak in
-the last quarter is within a margin of its peak in the first half. At the end every crash must be in the campaign.
+A coordinator, a worker with a real afl-fuzz and an analyzer stay up throughout, over CURVE on loopback.
+Every few seconds another worker or analyzer joins, and an earlier one is ended with SIGTERM or SIGKILL;
+half of the workers come back with their old folder. New inputs and crashes are fed in all the while. A
+measure is flat if its peak in the last quarter is within a margin of its peak in the first half. At the end
+every crash must be in the campaign.
 """
 
 import argparse
@@ -57,7 +58,8 @@ class Soak:
         self.processes, self.folder, self.rng = processes, folder, random.Random(seed)
         self.afl = newest_afl()
         self.target = self.afl.compile("three_sizes.c")
-        self.state, self.key, self.endpoint = folder / "state", folder / "key", f"tcp://127.0.0.1:{free_port()}"
+        self.state, self.key = folder / "state", folder / "key"
+        self.endpoint = f"tcp://127.0.0.1:{free_port()}"
         self.key.write_text(processes.shiftwork("keys", "add", "soak", "--state", self.state).stdout)
         self.hosts: dict[str, FakeInstance] = {}
         self.visitors: dict[str, Process] = {}
@@ -139,8 +141,9 @@ def soak(processes: Processes, folder: Path, options: argparse.Namespace) -> boo
         for measure in measures:
             measure.samples.append(measure.read())
     inputs, lost = status(processes, fleet.state)["inputs"], fleet.lost_crashes()
-    print(f"{options.minutes:g} minutes, {fleet.visits} visits, {inputs['unique']} inputs, {inputs['analyzed']} "
-          f"analyzed, {inputs['set_aside']} set aside; {lost} of {len(fleet.crashes)} crashes lost\n")
+    print(f"{options.minutes:g} minutes, {fleet.visits} visits, {inputs['unique']} inputs, "
+          f"{inputs['analyzed']} analyzed, {inputs['set_aside']} set aside; "
+          f"{lost} of {len(fleet.crashes)} crashes lost\n")
     print("| Peak | First half | Last quarter | |\n| --- | --- | --- | --- |")
     for measure in measures:
         early, late = measure.peaks()
@@ -149,7 +152,7 @@ def soak(processes: Processes, folder: Path, options: argparse.Namespace) -> boo
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

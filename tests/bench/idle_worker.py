@@ -8,11 +8,10 @@ five seconds, as a live fuzzer's does.
 import argparse
 import os
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from support.campaign import FakeInstance, cpu_seconds, figure, resident_mib
+from support.campaign import FakeInstance, cpu_seconds, figure, resident_mib, workbench
 from support.processes import Process, Processes
 
 BAR_PERCENT = 1.0
@@ -72,12 +71,8 @@ def main() -> int:
     parser.add_argument("--entries", type=int, default=20000)
     parser.add_argument("--seconds", type=int, default=60)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        processes = Processes(Path(folder))
-        try:
-            return int(measure(processes, Path(folder), options) >= BAR_PERCENT)
-        finally:
-            processes.close()
+    with workbench() as (processes, folder):
+        return int(measure(processes, folder, options) >= BAR_PERCENT)
 
 
 if __name__ == "__main__":

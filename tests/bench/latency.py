@@ -12,13 +12,12 @@ import signal
 import statistics
 import struct
 import sys
-import tempfile
 import time
 import zlib
 from pathlib import Path
 
 from support.afl import fuzzer_stats, newest_afl
-from support.campaign import FakeInstance, local_relations, status
+from support.campaign import FakeInstance, local_relations, status, workbench
 from support.processes import Processes
 from support.real_targets import real_target
 
@@ -69,12 +68,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=31)
     entries = parser.parse_args().entries
-    with tempfile.TemporaryDirectory() as folder:
-        processes = Processes(Path(folder))
-        try:
-            latencies = measure(processes, Path(folder) / "out", entries)
-        finally:
-            processes.close()
+    with workbench() as (processes, folder):
+        latencies = measure(processes, folder / "out", entries)
     median = statistics.median(latencies)
     print(f"{entries} entries of {ENTRY_BYTES} bytes: median {median:.0f} ms (bar {BAR_MS} ms), "
           f"from {min(latencies):.0f} to {max(latencies):.0f} ms")

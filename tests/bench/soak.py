@@ -12,7 +12,6 @@ import os
 import random
 import signal
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,7 +19,8 @@ from functools import partial
 from pathlib import Path
 
 from support.afl import newest_afl
-from support.campaign import FakeInstance, contents, exported, make_seeds, resident_mib, status, three_sizes
+from support.campaign import (FakeInstance, contents, exported, make_seeds, resident_mib, status, three_sizes,
+                              workbench)
 from support.ports import free_port
 from support.processes import Process, Processes
 
@@ -156,12 +156,8 @@ def main() -> int:
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        processes = Processes(Path(folder))
-        try:
-            return int(not soak(processes, Path(folder), options))
-        finally:
-            processes.close()
+    with workbench() as (processes, folder):
+        return int(not soak(processes, folder, options))
 
 
 if __name__ == "__main__":

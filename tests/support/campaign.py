@@ -1,15 +1,32 @@
 """Looking at a campaign from outside, and standing in for its fuzzers."""
 
 import hashlib
+import io
 import json
 import os
 import sqlite3
 import struct
-from contextlib import closing, suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, Optional
 
 from support.processes import Processes, command_line
+
+
+@contextmanager
+def workbench() -> Iterator[tuple[Processes, Path]]:
+    """For a benchmark: processes, whose logs are shown only if it fails, and a scratch folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        processes = Processes(Path(folder))
+        try:
+            yield processes, Path(folder)
+        except BaseException:
+            processes.close()
+            raise
+        with redirect_stdout(io.StringIO()):
+            processes.close()
 
 
 def three_sizes(name: bytes = b"shiftwork", body: bytes = b"sixteen bytes ok") -> bytes:

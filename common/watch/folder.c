@@ -124,7 +124,7 @@ char *folder_take(struct watched_folder *folder)
         return take_name(&folder->noted);
     if (folder->scan_next >= folder->scan.count && folder->scan_due)
         begin_scan(folder);
-    if (folder->scan_next >= folder->scan.count)
+    if (!folder->scan.names || folder->scan_next >= folder->scan.count)
         return NULL;
     const char *name = folder->scan.names[folder->scan_next++];
     bool is_wanted = name_is_input(name, folder->kind) && !was_in_earlier_scan(folder, name);

@@ -19,7 +19,7 @@ static const char script[] =
     "  else\n"
     "    offered=$(_shiftwork_words \"after $previous\")\n"
     "  fi\n"
-    "  mapfile -t COMPREPLY < <(compgen -W \"$offered\" -- \"$word\")\n"
+    "  mapfile -t COMPREPLY < <(compgen -W \"$offered\" -- \"$word\" | sort -u)\n"
     "}\n"
     "complete -o default -F _shiftwork shiftwork\n";
 

@@ -16,6 +16,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("afl", afl_versions(), ids=lambda afl: afl.version)
 
 
+def pytest_collection_modifyitems(items):
+    """Groups share a slow fixture, so they start first instead of holding up the end."""
+    items.sort(key=lambda item: not item.get_closest_marker("xdist_group"))
+
+
 @pytest.fixture
 def afl():
     return newest_afl()

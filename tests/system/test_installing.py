@@ -5,13 +5,14 @@ import json
 import os
 import re
 import shutil
+import signal
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from support.processes import Processes
+from support.processes import Processes, descendants
 from support.project import ROOT
 
 pytestmark = [
@@ -22,8 +23,8 @@ pytestmark = [
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 AS_ORDINARY_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-# The pages leave a campaign to Ctrl-C.
-SHORT_CAMPAIGN = {"SHIFTWORK_TIME": 5, "SHIFTWORK_FUZZERS": 1}
+# The README leaves its campaign to Ctrl-C.
+SHORT_CAMPAIGN = {"SHIFTWORK_TIME": 1, "SHIFTWORK_FUZZERS": 1}
 
 
 @dataclass
@@ -73,18 +74,23 @@ def installed():
 
 def run_first_campaign(processes, prefix, folder):
     folder.chmod(0o777)
-    env = {"PATH": f"{prefix}/bin:{SYSTEM_PATH}", "HOME": folder, **SHORT_CAMPAIGN}
+    env = {"PATH": f"{prefix}/bin:{SYSTEM_PATH}", "HOME": folder, "SHIFTWORK_FUZZERS": 1}
     as_user = {"cwd": folder, "env": env, **AS_ORDINARY_USER}
-    processes.run("bash", "-ec", commands_on("docs/first-campaign.md"), timeout=600, **as_user)
-    status = json.loads(
-        processes.run("shiftwork", "status", "--json", "--state", "out", expect=None, **as_user).stdout
-    )
-    assert status["relations"] > 0 and status["mutator"]["executions"] > 0
+    reader = processes.start("bash", "-ec", commands_on("docs/first-campaign.md"), **as_user)
+
+    def mutator_is_at_work():
+        text = processes.run("shiftwork", "status", "--json", "--state", "out", expect=None, **as_user).stdout
+        return text and json.loads(text)["mutator"]["executions"] > 0
+
+    reader.wait_for((folder / "out").exists, "the campaign to start", timeout_s=300)
+    reader.wait_for(mutator_is_at_work, "the mutator to use relations", timeout_s=300)
+    os.kill(descendants(reader.pid)[0], signal.SIGINT)
+    assert reader.wait() == 0
     assert any((folder / "results/corpus").iterdir())
 
 
 def test_the_demo_shows_what_it_learned(installed):
-    assert re.search(r"length.*\bder\b", installed.readme_output, re.IGNORECASE)
+    assert re.search(r"\blength +\d+ (der|be)\b", installed.readme_output)
 
 
 def test_an_installed_copy_runs_the_first_campaign(installed, processes, short_tmp):

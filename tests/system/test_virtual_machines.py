@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import select
 import shlex
 import shutil
 import socket
@@ -14,7 +15,7 @@ import yaml
 from support.formats.strict import STRICT_FORMATS
 from support.ports import free_port
 from support.project import CACHE, ROOT, SHIFTWORK
-from support.waiting import PATIENCE_S, wait_for
+from support.waiting import wait_for
 
 ROLES = ["coordinator", "worker", "analyzer"]
 FILL = ROOT / "deploy/cloud-init/fill"
@@ -93,8 +94,8 @@ def boot(processes, role, text, root, port):
     Path(unit["WorkingDirectory"]).mkdir(parents=True)
     with socket.socket(type=socket.SOCK_DGRAM, family=socket.AF_UNIX) as manager:
         manager.bind(str(env["NOTIFY_SOCKET"]))
-        manager.settimeout(PATIENCE_S)
-        processes.start_shiftwork(*command[1:], env=env, cwd=unit["WorkingDirectory"])
+        daemon = processes.start_shiftwork(*command[1:], env=env, cwd=unit["WorkingDirectory"])
+        daemon.wait_for(lambda: select.select([manager], [], [], 0)[0], "a word for systemd")
         assert manager.recv(100).split() == [b"READY=1", b"WATCHDOG=1"]
     return unit["WorkingDirectory"]
 

@@ -20,30 +20,30 @@ const struct option_spec out_options[] = {
     {0},
 };
 
-static bool is_empty_folder(const char *path)
-{
-    struct name_list list;
-    struct err ignored;
-    if (!folder_list(path, &list, &ignored))
-        return false;
-    bool is_empty = list.count == 0;
-    name_list_free(&list);
-    return is_empty;
-}
+#define SEEDS_FIX "name a folder of small inputs that the target accepts: -i SEEDS"
 
-static bool choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, struct err *err)
+static enum exit_status choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, struct err *err)
 {
     const char *seeds = fuzzing->settings->fuzzers.seeds;
-    if (fuzzers_can_resume(fuzzing->recipe.out, fuzzing->recipe.count))
-        return true;
     bool is_given = seeds && strcmp(seeds, "-") != 0;
-    if (is_given && !(is_in_fleet && is_empty_folder(seeds)))
+    if (fuzzers_can_resume(fuzzing->recipe.out, fuzzing->recipe.count) || (!is_given && is_in_fleet))
+        return EXIT_DONE;
+    if (!is_given) {
+        err_record(err, 0, "no seeds are given; only fuzzers that resume their work in %s need none",
+                   fuzzing->recipe.out);
+        err_add_fix(err, SEEDS_FIX);
+        return EXIT_WRONG_CALL;
+    }
+    struct name_list list;
+    if (!folder_list(seeds, &list, err)) {
+        err_add_context(err, "no seeds");
+        err_add_fix(err, SEEDS_FIX);
+        return EXIT_FAILED;
+    }
+    if (list.count > 0 || !is_in_fleet)
         fuzzing->seeds = seeds;
-    if (is_given || is_in_fleet)
-        return true;
-    err_record(err, 0, "no seeds are given, and not every fuzzer has work to resume in %s",
-               fuzzing->recipe.out);
-    return err_fix(err, "name a folder of small inputs that the target accepts: -i SEEDS");
+    name_list_free(&list);
+    return EXIT_DONE;
 }
 
 /* AFL++'s binary-only modes run targets that have no fork server of their own. */
@@ -74,8 +74,12 @@ static enum exit_status prepare_fuzzers(struct fuzzing *fuzzing, struct fuzzing_
     fuzzing->target = settings->target;
     fuzzing->target.timeout = timeout ? timeout : recipe->timeout;
     fuzzing->target.memory = memory ? memory : recipe->memory;
-    if (!target_settings_check(&fuzzing->target, err) || !choose_seeds(fuzzing, plan.is_in_fleet, err))
+    if (!target_settings_check(&fuzzing->target, err))
         return EXIT_WRONG_CALL;
+    enum exit_status status = choose_seeds(fuzzing, plan.is_in_fleet, err);
+    if (status != EXIT_DONE)
+        return status;
+    recipe->takes_any_seeds = plan.is_in_fleet && !fuzzing->seeds;
     bool is_ready = recipe_find_programs(recipe, err) &&
                     ((plan.is_in_fleet && is_emulated(recipe)) ||
                      preflight_check(plan.target, &fuzzing->target, fuzzing->seeds, err));

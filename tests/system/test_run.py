@@ -208,6 +208,8 @@ def test_wrong_calls(run):
     assert "--fuzzers" in run.fails("--fuzers", 2, expect=2)
     assert "-o" in run.fails("--afl-args", "-o elsewhere", expect=2)
     assert "no afl-fuzz at ./nowhere" in run.fails("--afl-fuzz", "./nowhere")
+    run.seeds /= "seed0"
+    assert "Not a directory" in run.fails()
 
 
 @pytest.mark.all_afl_versions

@@ -176,6 +176,8 @@ struct words recipe_environment(const struct recipe *recipe)
         child_set_variable(&environment, "AFL_SYNC_TIME", "1");
     if (!getenv("AFL_FUZZER_STATS_UPDATE_INTERVAL")) /* in seconds; by default its first minute is silent */
         child_set_variable(&environment, "AFL_FUZZER_STATS_UPDATE_INTERVAL", "4");
+    if (recipe->takes_any_seeds)
+        child_set_variable(&environment, "AFL_IGNORE_SEED_PROBLEMS", "1");
     set_affinity(recipe, &environment);
     return environment;
 }

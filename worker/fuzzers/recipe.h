@@ -12,6 +12,7 @@ struct recipe {
     const char *timeout, *memory; /* afl-fuzz's -t and -m, or NULL */
     unsigned count;
     bool shares_corpus;           /* with other hosts */
+    bool takes_any_seeds;         /* they come from the campaign, so nobody here can mend one that is slow */
     struct words extra_arguments; /* owned; the others are borrowed */
 
     char *afl_fuzz;

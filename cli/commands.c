@@ -9,6 +9,11 @@ extern const struct command analyze_command;
 extern const struct command coordinator_command;
 extern const struct command worker_command;
 extern const struct command analyzer_command;
+extern const struct command keys_command;
+extern const struct command build_command;
+extern const struct command backup_command;
+extern const struct command export_command;
+extern const struct command import_command;
 
 /* Looking at a campaign. */
 extern const struct command status_command;
@@ -23,6 +28,11 @@ const struct command *const commands[] = {
     &coordinator_command,
     &worker_command,
     &analyzer_command,
+    &keys_command,
+    &build_command,
+    &backup_command,
+    &export_command,
+    &import_command,
 
     /* Looking at a campaign. */
     &status_command,

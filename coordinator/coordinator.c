@@ -8,6 +8,7 @@
 #include "common/link/listener.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "coordinator/build_request.h"
 #include "coordinator/status/status.h"
 
 /* `keys add` and `keys revoke` tell the coordinator at once. This is for a folder that something else
@@ -62,16 +63,7 @@ static json_t *answer_status(struct coordinator *coordinator, const json_t *argu
 
 static json_t *answer_build(struct coordinator *coordinator, const json_t *arguments, struct err *err)
 {
-    const char *hex = json_string_value(json_object_get(arguments, "build"));
-    struct digest build, previous = coordinator->store->build;
-    if (!hex || !digest_parse(hex, &build)) {
-        err_record(err, 0, "\"build\" is not 64 hex digits");
-        return NULL;
-    }
-    if (!server_adopt_build(coordinator->server, &build, err))
-        return NULL;
-    return json_pack("{s:s, s:I}", "previous", digest_hex(&previous).text, "unverified",
-                     (json_int_t)coordinator->store->facts.unverified);
+    return build_request_when_running(coordinator->server, coordinator->store, arguments, err);
 }
 
 static json_t *answer_read_keys(struct coordinator *coordinator, const json_t *arguments, struct err *err)

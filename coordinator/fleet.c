@@ -153,7 +153,7 @@ void fleet_load(struct fleet *fleet, struct store *store)
     fleet_clear(fleet);
     sqlite3_stmt *row =
         db_row(store->db,
-               "SELECT id, first_seen, last_seen, said_goodbye, address, key_name, hello, report"
+               "SELECT id, first_seen, last_seen, said_goodbye, address, key_name, hello, report, joined"
                " FROM nodes ORDER BY id",
                NULL);
     for (; row; row = db_next(store->db, row)) {
@@ -162,6 +162,7 @@ void fleet_load(struct fleet *fleet, struct store *store)
         node->first_seen_ms = row_number(row, 1);
         node->last_seen_ms = row_number(row, 2);
         node->said_goodbye = row_number(row, 3);
+        node->joined = row_number(row, 8);
         replace_text(&node->address, row_text(row, 4));
         replace_text(&node->key_name, row_text(row, 5));
         keep_frame(&node->report, row_bytes(row, 7));
@@ -182,10 +183,11 @@ void fleet_save(struct fleet *fleet, struct store *store)
         if (!node->is_unsaved)
             continue;
         node->row = db_insert(
-            store->db, "INSERT OR REPLACE INTO nodes VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
+            store->db, "INSERT OR REPLACE INTO nodes VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             VALUES(as_number(node->row), as_number(fleet_hello(node)->node), as_number(node->first_seen_ms),
-                   as_number(node->last_seen_ms), as_number(node->said_goodbye), as_text(node->address),
-                   as_text(node->key_name), as_frame(&node->hello), as_frame(&node->report)));
+                   as_number(node->last_seen_ms), as_number(node->said_goodbye), as_number(node->joined),
+                   as_text(node->address), as_text(node->key_name), as_frame(&node->hello),
+                   as_frame(&node->report)));
         node->is_unsaved = false;
         any = true;
     }

@@ -18,6 +18,7 @@ struct fleet_node {
     struct kept_message report; /* none until this incarnation has sent one */
     char *address, *key_name;
     uint64_t first_seen_ms, last_seen_ms; /* Unix times */
+    uint64_t joined;                      /* store_place_of() the mark with which it was first welcomed */
     bool said_goodbye;
     bool is_unsaved;
 

@@ -153,15 +153,25 @@ static uint64_t send_finds(struct delivery_desk *desk, uint64_t now_ms)
     return desk->finds_due_ms;
 }
 
+/* What a worker is sent may be lost here in a restore. Only a mark that is no older lets that be noticed. */
+static void tell_mark(const struct page_writer *writer)
+{
+    struct peer *worker = writer->worker;
+    if (worker->session.told_serial != writer->store->mark.serial)
+        peers_acknowledge(writer->peers, worker, writer->store->mark);
+}
+
 static void send_owed(const struct page_writer *writer, struct courier *courier)
 {
     if (!courier->may_be_owed || !peer_has_room(writer->worker))
         return;
-    for (int i = 0; i < RELATIONS_PER_FLIGHT && courier->may_be_owed && peer_has_room(writer->worker); i++) {
+    for (int i = 0; i < RELATIONS_PER_FLIGHT && peer_has_room(writer->worker); i++) {
         uint64_t input = outbox_next(writer->store, writer->node_row, &courier->outbox_id);
-        if (input)
-            send_relations(writer, input, false);
         courier->may_be_owed = input != 0;
+        if (!input)
+            break;
+        tell_mark(writer);
+        send_relations(writer, input, false);
     }
     peer_close_flight(writer->worker, courier->outbox_id, 0);
 }
@@ -171,9 +181,7 @@ static void answer_fetch(struct delivery_desk *desk, const struct page_writer *w
     struct peer *worker = writer->worker;
     struct courier *courier = worker->courier;
     courier->is_fetching[kind] = false;
-    /* The worker stores the cursor with its latest mark, which must be no older than the page. */
-    peers_send(desk->peers, worker,
-               &(struct message){.type = MESSAGE_ACK, .ack = {worker->session.received, desk->store->mark}});
+    tell_mark(writer);
     struct message end = {.type = MESSAGE_FETCHED};
     if (kind == FETCH_CORPUS)
         end.fetched = page_of_corpus(writer, courier->cursors[kind]);

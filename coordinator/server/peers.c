@@ -64,6 +64,13 @@ bool peers_send(struct peers *peers, struct peer *peer, const struct message *me
     return true;
 }
 
+void peers_acknowledge(struct peers *peers, struct peer *peer, struct mark mark)
+{
+    peer->session.owes_ack = false;
+    peer->session.told_serial = mark.serial;
+    peers_send(peers, peer, &(struct message){.type = MESSAGE_ACK, .ack = {peer->session.received, mark}});
+}
+
 void peers_send_outside(struct peers *peers, struct bytes connection, const struct message *message)
 {
     peers->wire.send(peers->wire.context, connection, message_encode(&peers->encoder, message));

@@ -28,6 +28,7 @@ struct peer_session {
     enum role role;
     uint64_t id, sent, received;
     uint64_t heard_ms;
+    uint64_t told_serial;    /* of the mark in the last acknowledgement */
     struct fleet_node *node; /* NULL for a client */
 
     struct flight flights[MAX_FLIGHTS];
@@ -63,6 +64,8 @@ void peers_clear(struct peers *peers);
 /* Sends the session's next message. False if it is too large; a failed send only makes the peer unreachable.
  */
 bool peers_send(struct peers *peers, struct peer *peer, const struct message *message);
+/* Acknowledges all that it has sent. */
+void peers_acknowledge(struct peers *peers, struct peer *peer, struct mark mark);
 /* Sends a message that belongs to no open session. */
 void peers_send_outside(struct peers *peers, struct bytes connection, const struct message *message);
 

@@ -122,12 +122,10 @@ static void acknowledge(struct server *server)
     FOR_EACH_PEER (peer, &server->peers) {
         if (!peer->session.owes_ack)
             continue;
-        peer->session.owes_ack = false;
         /* During a pause a worker's mark is not checked, so it must not be replaced. */
         const struct fleet_node *node = peer->session.node;
         struct mark mark = server->is_paused && node ? fleet_hello(node)->mark : server->parts.store->mark;
-        peers_send(&server->peers, peer,
-                   &(struct message){.type = MESSAGE_ACK, .ack = {peer->session.received, mark}});
+        peers_acknowledge(&server->peers, peer, mark);
     }
 }
 

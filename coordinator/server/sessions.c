@@ -138,13 +138,15 @@ uint64_t sessions_expire(struct server *server)
 }
 
 /* Whether the worker must assume that nothing it sent is here. */
-static bool needs_resync(struct server *server, const struct hello *hello, bool is_known)
+static bool needs_resync(struct server *server, const struct hello *hello, const struct fleet_node *known)
 {
     struct store *store = server->parts.store;
     if (hello->role != ROLE_WORKER || server->is_paused)
         return false;
-    if (store_contains(store, hello->mark))
-        return !is_known;
+    /* What a retired worker held is forgotten, until it shows a mark from after its return. */
+    uint64_t place = store_place_of(store, hello->mark);
+    if (place)
+        return !known || place < known->joined;
     if (hello->mark.epoch) {
         store->facts.restores_noticed++;
         log_warning("worker %s has seen more than this database holds, which was restored from a backup or "
@@ -167,6 +169,8 @@ static void attach_node(struct server *server, struct peer *peer, const struct m
            role_name(hello->hello.role), hello->hello.name, origin->address);
     if (server->is_paused)
         return;
+    if (!node->row)
+        node->joined = store_place_of(server->parts.store, server->parts.store->mark);
     fleet_save(&server->fleet, server->parts.store);
     server->must_commit = true;
     if (hello->hello.role == ROLE_WORKER) {
@@ -195,7 +199,7 @@ static void begin(struct server *server, struct peer *peer, const struct message
         .version = SHIFTWORK_VERSION,
         .campaign = store->facts.campaign,
         .mark = server->is_paused ? hello->mark : store->mark,
-        .resync = needs_resync(server, hello, known != NULL),
+        .resync = needs_resync(server, hello, known),
         .paused = server->is_paused,
         .sync_interval_ms = server->parts.policy->sync_interval_s * 1000,
     };

@@ -14,7 +14,7 @@
 /* The byte of SQLite's header that says whether a database uses a write-ahead log. A backup does not. */
 enum { JOURNAL_MODE_OFFSET = 18, JOURNAL_MODE_ROLLBACK = 1 };
 
-static bool has_file(const char *folder, const char *name)
+bool folder_has(const char *folder, const char *name)
 {
     char *path = must_format("%s/%s", folder, name);
     bool found = access(path, F_OK) == 0;
@@ -24,7 +24,7 @@ static bool has_file(const char *folder, const char *name)
 
 char *folder_of_state(const char *state)
 {
-    bool is_output = !has_file(state, STORE_FILE_NAME) && has_file(state, ".shiftwork/" STORE_FILE_NAME);
+    bool is_output = !folder_has(state, STORE_FILE_NAME) && folder_has(state, ".shiftwork/" STORE_FILE_NAME);
     return must_format("%s%s", state, is_output ? "/.shiftwork" : "");
 }
 
@@ -59,7 +59,7 @@ int folder_take_state(const char *folder, struct err *err)
 {
     if (!folder_create(folder, 0700, err) || !check_local(folder, err))
         return -1;
-    char *path = must_format("%s/coordinator.lock", folder);
+    char *path = must_format("%s/" STORE_LOCK_NAME, folder);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0) {
         err_record(err, errno, "open %s", path);

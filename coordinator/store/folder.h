@@ -4,6 +4,9 @@
 #include "common/err.h"
 
 #define STORE_FILE_NAME "campaign.db"
+#define STORE_LOCK_NAME "coordinator.lock"
+
+bool folder_has(const char *folder, const char *name);
 
 /* The folder of the campaign that --state names, which may be the fuzzers' output folder. The caller frees
  * it. */

@@ -45,7 +45,8 @@ static const char first_format[] =
 
     "CREATE TABLE nodes (id INTEGER PRIMARY KEY AUTOINCREMENT, node INTEGER NOT NULL UNIQUE,"
     " first_seen INTEGER NOT NULL, last_seen INTEGER NOT NULL, said_goodbye INTEGER NOT NULL,"
-    " address TEXT NOT NULL, key_name TEXT NOT NULL, hello BLOB NOT NULL, report BLOB NOT NULL);"
+    " joined INTEGER NOT NULL, address TEXT NOT NULL, key_name TEXT NOT NULL, hello BLOB NOT NULL,"
+    " report BLOB NOT NULL);"
     "CREATE TABLE holdings (input INTEGER, node INTEGER, PRIMARY KEY (input, node)) WITHOUT ROWID;"
     "CREATE TABLE outbox (node INTEGER, id INTEGER, input INTEGER NOT NULL,"
     " PRIMARY KEY (node, id)) WITHOUT ROWID;"

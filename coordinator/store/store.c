@@ -10,7 +10,7 @@
 #include "coordinator/store/folder.h"
 #include "coordinator/store/schema.h"
 
-enum { KEPT_EPOCHS = 1000, PROBE_BYTES = 2 * MAX_INPUT_BYTES };
+enum { KEPT_EPOCHS = 1000, SERIAL_BITS = 38, PROBE_BYTES = 2 * MAX_INPUT_BYTES };
 
 /* The log is recycled at 32 MiB, and cut back to 64 MiB after a long reader has made it grow. */
 static const char writer_pragmas[] =
@@ -234,8 +234,9 @@ bool store_probe_space(struct store *store, struct err *err)
     return store_commit(store, err);
 }
 
-bool store_contains(struct store *store, struct mark mark)
+uint64_t store_place_of(struct store *store, struct mark mark)
 {
-    return db_number(store->db, "SELECT serial >= ? FROM epochs WHERE epoch = ?",
-                     VALUES(as_number(mark.serial), as_number(mark.epoch)));
+    uint64_t id = db_number(store->db, "SELECT id FROM epochs WHERE epoch = ? AND serial >= ?",
+                            VALUES(as_number(mark.epoch), as_number(mark.serial)));
+    return id ? id << SERIAL_BITS | mark.serial : 0;
 }

@@ -60,8 +60,8 @@ void store_close(struct store *store); /* accepts NULL; what is not committed is
 bool store_commit(struct store *store, struct err *err);
 /* Commits, and proves that there is room for a batch of large inputs. */
 bool store_probe_space(struct store *store, struct err *err);
-/* Whether this database has been through that point of history. */
-bool store_contains(struct store *store, struct mark mark);
+/* A number that rises along this database's history; 0 if the mark is no part of that. */
+uint64_t store_place_of(struct store *store, struct mark mark);
 
 /* Facts that are not numbers. One that was never set is empty. */
 struct bytes store_get_blob(struct store *store, const char *name);

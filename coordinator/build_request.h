@@ -1,0 +1,11 @@
+/* build_request: answers the "build" request of docs/protocol.md. The caller owns the reply; on failure it is
+ * NULL, and *err is set. */
+#pragma once
+
+#include "coordinator/server/server.h"
+
+/* `store` is the server's. */
+json_t *build_request_when_running(struct server *server, const struct store *store, const json_t *arguments,
+                                   struct err *err);
+/* Takes the state folder's lock for as long as it needs. */
+json_t *build_request_when_stopped(const char *folder, const json_t *arguments, struct err *err);

@@ -1,0 +1,110 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/simulation/world.h"
+
+void world_fail(const struct world *world, const char *what)
+{
+    fprintf(stderr,
+            "seed %" PRIu64 ", at %" PRIu64
+            " ms: %s\nto see it again, with the daemons' logs: simulation %" PRIu64
+            " 1\nits database is in %s\n",
+            world->seed, world->now_ms, what, world->seed, world->folder);
+    _Exit(1);
+}
+
+/* The items whose contents a query gives. */
+static uint32_t stored(struct world *world, const char *sql)
+{
+    struct db *reader = world->hub.reader;
+    uint32_t items = 0;
+    for (sqlite3_stmt *row = db_row(reader, sql, NULL); row; row = db_next(reader, row))
+        items |= 1U << item_of_content(row_bytes(row, 0));
+    struct err err;
+    if (!db_check(reader, &err))
+        world_fail(world, err.message);
+    return items;
+}
+
+static const char corpus_sql[] = "SELECT content FROM contents";
+static const char crashes_sql[] = "SELECT content FROM crashes";
+static const char results_sql[] = "SELECT content FROM results JOIN contents USING (input)";
+
+void check_nothing_acknowledged_is_lost(struct world *world)
+{
+    struct hub *hub = &world->hub;
+    if (!hub->reader || !hub->may_have_changed)
+        return;
+    hub->may_have_changed = false;
+    if (hub->acknowledged.items &
+        ~stored(world, "SELECT content FROM contents UNION ALL SELECT content FROM crashes"))
+        world_fail(world, "an acknowledged input is not in the database");
+    if (hub->acknowledged.results & ~stored(world, results_sql))
+        world_fail(world, "an acknowledged result is not in the database");
+}
+
+static const char *check_host(const struct host *host, uint32_t corpus, uint32_t crashes,
+                              uint32_t with_relations)
+{
+    uint32_t analyzable = corpus & ~(1U << POISON_ITEM);
+    if (host->has & ~(corpus | crashes))
+        return "a host has a file that the coordinator lacks";
+    if (corpus & ~host->has)
+        return "a host lacks an input of the corpus";
+    if (analyzable & ~host->informed)
+        return "a host lacks a result";
+    return (host->with_relations & analyzable) == with_relations ? NULL : "a host has stale relations";
+}
+
+const char *check_agreement(struct world *world)
+{
+    struct store *store = world->hub.store;
+    struct digest build = build_digest(world->build);
+    if (!store || server_state(world->hub.server).pause || !digest_equal(&build, &store->build))
+        return "the coordinator is not serving";
+    if (db_number(world->hub.reader, "SELECT count(*) FROM jobs WHERE priority < ?",
+                  VALUES(as_number(PRIORITY_SET_ASIDE))) ||
+        store->facts.unverified || store->facts.incomplete)
+        return "jobs are left";
+    if (db_number(store->db, "SELECT (SELECT count(*) FROM outbox) + (SELECT count(*) FROM finds)", NULL))
+        return "deliveries are left";
+
+    uint32_t corpus = stored(world, corpus_sql), crashes = stored(world, crashes_sql), with_relations = 0;
+    if (stored(world, results_sql) != (corpus & ~(1U << POISON_ITEM)))
+        return "not every input but the poison is analyzed";
+    for (unsigned item = 0; item < ITEMS; item++)
+        with_relations |=
+            item != POISON_ITEM && item_relations(item, world->build).size ? corpus & 1U << item : 0;
+    if (stored(world, "SELECT content FROM results JOIN contents USING (input) WHERE relation_count") !=
+        with_relations)
+        return "the coordinator has stale relations";
+    const char *problem = NULL;
+    for (size_t i = 0; i < HOSTS && !problem; i++)
+        problem = check_host(&world->hosts[i], corpus, crashes, with_relations);
+    return problem;
+}
+
+void check_kept_numbers(struct world *world)
+{
+    const struct store_facts *facts = &world->hub.store->facts;
+    uint64_t jobs = 0;
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        jobs += facts->jobs[priority];
+    const struct {
+        uint64_t kept;
+        const char *sql;
+    } numbers[] = {
+        {facts->inputs, "SELECT count(*) FROM inputs"},
+        {facts->analyzed, "SELECT count(*) FROM results"},
+        {facts->relations, "SELECT sum(relation_count) FROM results"},
+        {facts->edges, "SELECT count(*) + (count(*) > 0) FROM results"},
+        {facts->crashes, "SELECT sum(inputs) FROM crash_groups"},
+        {facts->crashes + facts->hangs, "SELECT count(*) FROM crashes"},
+        {facts->crash_groups, "SELECT count(*) FROM crash_groups"},
+        {jobs, "SELECT count(*) FROM jobs"},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (db_number(world->hub.reader, numbers[i].sql, NULL) != numbers[i].kept)
+            world_fail(world, numbers[i].sql);
+}

@@ -1,0 +1,46 @@
+#include <assert.h>
+
+#include "tests/simulation/world.h"
+
+struct bytes item_content(unsigned item)
+{
+    static uint8_t contents[ITEMS][ITEM_BYTES];
+    contents[item][0] = ITEM_BYTES - 1;
+    contents[item][1] = (uint8_t)item;
+    return (struct bytes){contents[item], ITEM_BYTES};
+}
+
+unsigned item_of_content(struct bytes content)
+{
+    assert(content.size == ITEM_BYTES && content.data[1] < ITEMS);
+    return content.data[1];
+}
+
+unsigned item_of_digest(const struct digest *digest)
+{
+    static struct digest digests[ITEMS];
+    for (unsigned item = 0;; item++) {
+        assert(item < ITEMS);
+        if (!digest_is_given(&digests[item]))
+            digests[item] = digest_of(item_content(item));
+        if (digest_equal(&digests[item], digest))
+            return item;
+    }
+}
+
+enum outcome item_outcome(unsigned item)
+{
+    return item % 8 == 7 ? OUTCOME_CRASH : item == 12 ? OUTCOME_HANG : OUTCOME_OK;
+}
+
+struct bytes item_relations(unsigned item, unsigned build)
+{
+    static uint8_t packed[RELATION_BYTES];
+    relations_pack(&(struct relation){.start = 1, .end = ITEM_BYTES, .width = 1, .unit = 1}, 1, packed);
+    return (struct bytes){packed, (item + build) % 3 ? RELATION_BYTES : 0};
+}
+
+struct digest build_digest(unsigned build)
+{
+    return (struct digest){{1, (uint8_t)build}};
+}

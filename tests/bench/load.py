@@ -1,7 +1,7 @@
-"""The coordinator under a fleet's load: 256 workers, one of them stalled, and 64 analyzers, over CURVE on loopback.
+"""The coordinator under load: 256 workers, one of them stalled, and 64 analyzers, over CURVE on loopback.
 
-The inputs are 1 KiB and all new. Each analyzer answers a job after 50 ms. The same is done with a tenth of the
-inputs, to show how the time grows. The state folder needs about 2.5 GB for a million inputs.
+The inputs are 1 KiB and all new. Each analyzer answers a job after 50 ms. The same is done with a tenth of
+the inputs, to show how the time grows. The state folder needs about 2 GB for a million inputs.
 """
 
 import argparse
@@ -35,7 +35,16 @@ class Figures:
 
 def start_coordinator(state: Path, endpoint: str) -> "subprocess.Popen[bytes]":
     """Returns once it answers."""
-    command = [str(SHIFTWORK), "coordinator", "--state", str(state), "--listen", endpoint, "--log-level", "error"]
+    command = [
+        str(SHIFTWORK),
+        "coordinator",
+        "--state",
+        str(state),
+        "--listen",
+        endpoint,
+        "--log-level",
+        "error",
+    ]
     coordinator = subprocess.Popen(command)
     ask = [str(SHIFTWORK), "status", "--json", "--connect", f"ipc://{state}/coordinator.sock"]
     while not subprocess.run(ask, capture_output=True).stdout:
@@ -48,7 +57,9 @@ def time_status(state: Path, inputs: int) -> float:
     times = []
     for _ in range(9):
         started = time.monotonic()
-        printed = subprocess.run([SHIFTWORK, "status", "--json", "--state", state], capture_output=True).stdout
+        printed = subprocess.run(
+            [SHIFTWORK, "status", "--json", "--state", state], capture_output=True
+        ).stdout
         times.append(time.monotonic() - started)
         if json.loads(printed)["inputs"]["unique"] < inputs:
             raise SystemExit("acknowledged inputs are missing")

@@ -1,4 +1,4 @@
-"""A node written from docs/protocol.md alone, to stand in for workers and analyzers before a real coordinator."""
+"""A node that follows docs/protocol.md, to stand in for workers and analyzers before a real coordinator."""
 
 import hashlib
 import json
@@ -60,7 +60,7 @@ class Node:
         self.socket.linger = 0
         if key:
             fields = read_key_file(key)
-            secret = z85.encode(bytes.fromhex(fields["secret-key"]))
+            secret = z85.encode(bytes.fromhex(fields["secret-key"]))  # type: ignore[no-untyped-call]
             self.socket.curve_serverkey = bytes.fromhex(fields["coordinator-key"])
             self.socket.curve_publickey = zmq.curve_public(secret)
             self.socket.curve_secretkey = secret
@@ -136,7 +136,12 @@ class Node:
 
     def finish(self, job: Body, edges: Optional[list[int]] = None, **fields: Any) -> None:
         """Answers a job with a complete analysis."""
-        body = {"job": job["id"], "input": digest(job["content"]), "build": self.hello["build"], "complete": True}
+        body = {
+            "job": job["id"],
+            "input": digest(job["content"]),
+            "build": self.hello["build"],
+            "complete": True,
+        }
         self.send("analysis", **{**body, "edges": pack_edges(edges or [1]), **fields})
         assert self.settle(), self.inbox
 
@@ -147,7 +152,9 @@ class Node:
             end = self.expect("fetched")
             cursor = end.get("cursor", 0)
             if not end.get("more"):
-                return [body["content"] for body in self.take_all("relations" if kind == SAMPLE else "shared")], end
+                return [
+                    body["content"] for body in self.take_all("relations" if kind == SAMPLE else "shared")
+                ], end
 
     def vanish(self) -> None:
         self.socket.close()
@@ -162,7 +169,9 @@ class Coordinator:
         self.start()
 
     def start(self) -> None:
-        self.process: Process = self.processes.start_shiftwork("coordinator", "--state", self.state, *self.flags)
+        self.process: Process = self.processes.start_shiftwork(
+            "coordinator", "--state", self.state, *self.flags
+        )
         self.process.wait_for_output("listening on")
 
     def worker(self, **hello: Any) -> Node:

@@ -1,4 +1,4 @@
-"""What a campaign meets over weeks: kills, a full disk, backups, restores, new builds, exports and upgrades."""
+"""What a campaign meets over weeks: kills, a full disk, backups, restores, new builds and upgrades."""
 
 import json
 import resource
@@ -153,13 +153,18 @@ def test_an_export_is_plain_files_from_which_a_new_campaign_starts(hub, processe
     export = short_tmp / "export"
     for _ in range(2):
         processes.shiftwork("export", "--state", hub.state, export)
-    files = {kind: sorted(f.read_bytes() for f in (export / kind).iterdir()) for kind in ("corpus", "crashes", "hangs")}
+    files = {
+        kind: sorted(f.read_bytes() for f in (export / kind).iterdir())
+        for kind in ("corpus", "crashes", "hangs")
+    }
     assert files == {"corpus": [FRAMED, b"not analyzed"], "crashes": [b"boom"], "hangs": [b"spin"]}
     first, second = map(json.loads, (export / "relations.jsonl").read_text().splitlines())
     assert (export / "corpus" / first["input"]).read_bytes() == FRAMED and second["relations"] == []
     length = {"kind": "length", "pos": 0, "width": 1, "encoding": "be", "unit": 1, "start": 1, "end": 5}
     assert first["relations"] == [length]
-    assert "something other" in processes.shiftwork("export", "--state", hub.state, short_tmp, expect=1).stderr
+    assert (
+        "something other" in processes.shiftwork("export", "--state", hub.state, short_tmp, expect=1).stderr
+    )
 
     first["relations"] += [{**length, "end": 99}, {**length, "kind": "of the future"}]
     (export / "relations.jsonl").write_text(json.dumps(first) + "\n")
@@ -174,7 +179,10 @@ def test_an_export_is_plain_files_from_which_a_new_campaign_starts(hub, processe
     assert [analyzer.expect("job").get("relative_relations") for _ in range(2)][1] == ITS_LENGTH
 
     (export / "relations.jsonl").write_text("\n{broken\n")
-    assert "relations.jsonl:2" in processes.shiftwork("import", "--state", short_tmp / "x", export, expect=1).stderr
+    assert (
+        "relations.jsonl:2"
+        in processes.shiftwork("import", "--state", short_tmp / "x", export, expect=1).stderr
+    )
 
 
 def test_a_database_of_the_first_format_still_serves(processes, short_tmp):
@@ -188,7 +196,9 @@ def test_a_database_of_the_first_format_still_serves(processes, short_tmp):
     assert hub.analyzer().expect("job")["relative"] == FRAMED
 
 
-@pytest.mark.parametrize("damage, said", [("PRAGMA user_version = 999", "newer"), ("PRAGMA application_id = 1", "not a")])
+@pytest.mark.parametrize(
+    "damage, said", [("PRAGMA user_version = 999", "newer"), ("PRAGMA application_id = 1", "not a")]
+)
 def test_a_newer_or_foreign_database_is_refused_untouched(hub, processes, short_tmp, damage, said):
     hub.process.stop()
     with closing(sqlite3.connect(hub.state / "campaign.db")) as database:

@@ -39,7 +39,12 @@ def test_copies_cause_one_analysis_and_every_holder_gets_it(hub):
     assert late.expect("missing")["digests"] == digest(b"unknown")
     assert bystander.take_all("relations") == analyzer.take_all("job") == []
     status = hub.status()
-    assert [status["inputs"][key] for key in ("unique", "analyzed", "with_relations", "pending")] == [1, 1, 1, 0]
+    assert [status["inputs"][key] for key in ("unique", "analyzed", "with_relations", "pending")] == [
+        1,
+        1,
+        1,
+        0,
+    ]
 
 
 def test_relations_wait_for_a_worker_that_has_not_acknowledged_them(hub):
@@ -65,7 +70,11 @@ def test_wanted_inputs_go_first_then_those_with_new_edges(hub):
     worker.upload(b"new edges", new_edges=True)
     worker.send("want", digests=digest(b"wanted later"))
     worker.settle()
-    assert [job["content"] for job in analyze_all(hub.analyzer(), 3)] == [b"wanted later", b"new edges", b"plain"]
+    assert [job["content"] for job in analyze_all(hub.analyzer(), 3)] == [
+        b"wanted later",
+        b"new edges",
+        b"plain",
+    ]
 
 
 def test_a_job_carries_its_nearest_analyzed_relative(hub):
@@ -81,7 +90,11 @@ def test_a_job_carries_its_nearest_analyzed_relative(hub):
     for content, hints, relative in cases:
         worker.upload(content, **hints)
         [job] = analyze_all(analyzer, 1)
-        assert (job["relative"], job["relative_relations"], job["relative_memo"]) == (relative, ITS_LENGTH, b"memo")
+        assert (job["relative"], job["relative_relations"], job["relative_memo"]) == (
+            relative,
+            ITS_LENGTH,
+            b"memo",
+        )
 
 
 def test_a_child_yields_to_other_work_while_its_parent_is_analyzed(hub):
@@ -155,7 +168,12 @@ def test_the_corpus_is_shared_without_echo(hub):
 
 
 def test_seeds_cover_the_edges_and_samples_come_from_other_hosts(hub):
-    edges = {b"\x04tiny": [1], b"\x04broad one": [1, 2, 3], b"\x04broad and long": [1, 2, 3], b"\x04rare!": [9]}
+    edges = {
+        b"\x04tiny": [1],
+        b"\x04broad one": [1, 2, 3],
+        b"\x04broad and long": [1, 2, 3],
+        b"\x04rare!": [9],
+    }
     finder, analyzer, newcomer = hub.worker(), hub.analyzer(), hub.worker()
     assert newcomer.fetch(SEEDS)[0] == []
     finder.upload(*edges)
@@ -261,7 +279,11 @@ def test_bad_messages_are_refused_and_counted_and_harm_nobody(hub):
     garbage += [[b"\xdd\xff\xff\xff\xff"], [msgpack.packb(bytes(9 << 20))]]
     for frames in garbage:
         bad.socket.send_multipart(frames)
-    lies = [("input", {"content": bytes((1 << 20) + 1)}), ("input", {"content": 5}), ("hold", {"digests": b"odd"})]
+    lies = [
+        ("input", {"content": bytes((1 << 20) + 1)}),
+        ("input", {"content": 5}),
+        ("hold", {"digests": b"odd"}),
+    ]
     lies += [("analysis", {}), ("welcome", {}), ("request", {"verb": "status"}), ("gossip", {})]
     for kind, body in lies:
         bad.send(kind, **body)

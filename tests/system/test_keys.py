@@ -34,7 +34,9 @@ def connected(hub):
 def test_nodes_share_a_key_start_first_and_come_back(processes, short_tmp, endpoint):
     key = add_key(processes, short_tmp / "state", "pool")
     for name in "ab":
-        worker = processes.start_shiftwork("worker", "--connect", endpoint, "--key", key, "-o", short_tmp / name)
+        worker = processes.start_shiftwork(
+            "worker", "--connect", endpoint, "--key", key, "-o", short_tmp / name
+        )
     worker.wait_for_output("waiting for the coordinator")
     hub = Coordinator(processes, short_tmp / "state", "--listen", endpoint)
     wait_for(lambda: connected(hub) == 2, "both workers")
@@ -46,7 +48,9 @@ def test_nodes_share_a_key_start_first_and_come_back(processes, short_tmp, endpo
 def test_a_revoked_key_stops_working_at_once_and_others_go_on(hub, processes, short_tmp, endpoint):
     lost, kept = add_key(processes, hub.state, "lost"), add_key(processes, hub.state, "kept")
     thief, honest = Node(endpoint, WORKER, lost.read_text()), Node(endpoint, WORKER, kept.read_text())
-    worker = processes.start_shiftwork("worker", "--connect", endpoint, "--key", lost, "-o", short_tmp / "out")
+    worker = processes.start_shiftwork(
+        "worker", "--connect", endpoint, "--key", lost, "-o", short_tmp / "out"
+    )
     wait_for(lambda: connected(hub) == 3, "the worker")
 
     processes.shiftwork("keys", "revoke", "lost", "--state", hub.state)
@@ -90,7 +94,9 @@ def test_a_connection_without_curve_is_never_heard(hub, endpoint):
 def test_a_key_file_survives_an_editor_and_a_typo_is_named(hub, processes, endpoint):
     key = add_key(processes, hub.state, "edited")
     fields = read_key_file(key.read_text())
-    key.write_bytes(b"\xef\xbb\xbf" + "".join(f'{k.upper()} = "{v}"  \r\n' for k, v in fields.items()).encode())
+    key.write_bytes(
+        b"\xef\xbb\xbf" + "".join(f'{k.upper()} = "{v}"  \r\n' for k, v in fields.items()).encode()
+    )
     ask = ("status", "--json", "--connect", endpoint, "--key", key)
     assert json.loads(processes.shiftwork(*ask, expect=None).stdout)["health"] != "stopped"
 

@@ -67,8 +67,8 @@ void dictionary_parse(struct dictionary *dictionary, struct bytes text, unsigned
         const uint8_t *newline = memchr(text.data, '\n', text.size);
         size_t size = newline ? (size_t)(newline - text.data) + 1 : text.size;
         if (memchr(text.data, '"', size))
-            parse_line(dictionary, bytes_slice(text, 0, size), max_level);
-        text = bytes_slice(text, size, text.size);
+            parse_line(dictionary, (struct bytes){text.data, size}, max_level);
+        text = (struct bytes){text.data + size, text.size - size};
     }
 }
 

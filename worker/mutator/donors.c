@@ -78,7 +78,8 @@ static void add_record(struct donors *donors, struct annotated source, const str
     if (!record_of(length, source.input.size, &record) || range_size(record) > MAX_RECORD_BYTES)
         return;
     uint64_t header = record_header(length, record, source.input);
-    uint64_t content_hash = hash_bytes(0, bytes_slice(source.input, record.start, record.end));
+    uint64_t content_hash =
+        hash_bytes(0, (struct bytes){source.input.data + record.start, range_size(record)});
     size_t slot = slot_of(header, content_hash);
     struct stocked *old = donors->slots[slot];
     if (old && old->content_hash == content_hash)

@@ -40,7 +40,7 @@ static const char *take_word(struct bytes *rest)
     if (!end)
         return NULL;
     const char *word = (const char *)rest->data;
-    *rest = bytes_slice(*rest, (size_t)(end - rest->data) + 1, rest->size);
+    *rest = (struct bytes){end + 1, rest->size - strlen(word) - 1};
     return word;
 }
 

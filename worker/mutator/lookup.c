@@ -77,18 +77,35 @@ void lookup_begin_pick(struct lookup *lookup, const char *path)
         lookup->untrimmed_fd = load_open(path);
 }
 
+/* The result for `content`, whose digest then goes in *result; or else the guess that `entry` has for it. */
+static struct annotated recall(struct lookup *lookup, struct bytes content, const struct entry *entry,
+                               struct digest *result)
+{
+    struct digest digest = digest_of(content);
+    struct annotated known = {content, lookup->relative_relations, 0};
+    if (local_reader_result(lookup->reader, &digest, content.size, lookup->relative_relations,
+                            &known.relation_count))
+        *result = digest;
+    else
+        known.relation_count = entry_guess(entry, &digest, lookup->relative_relations);
+    return known;
+}
+
+struct annotated lookup_entry(struct lookup *lookup, const char *path)
+{
+    struct digest unused;
+    return recall(lookup, load_path(path, lookup->file, MAX_INPUT_BYTES), entries_find(lookup->entries, path),
+                  &unused);
+}
+
 /* Takes the relations that `relative` can give, if they are more than we have. `entry` is the relative's. */
 static void carry_from(struct lookup *lookup, struct bytes relative, const struct entry *entry,
                        struct lookup_answer *answer)
 {
     if (relative.size == 0 || bytes_equal(relative, answer->subject.input))
         return;
-    struct digest digest = digest_of(relative);
-    struct annotated known = {relative, lookup->relative_relations, 0};
-    bool has_result = local_reader_result(lookup->reader, &digest, relative.size, lookup->relative_relations,
-                                          &known.relation_count);
-    if (!has_result)
-        known.relation_count = entry_guess(entry, &digest, lookup->relative_relations);
+    struct digest result = {0};
+    struct annotated known = recall(lookup, relative, entry, &result);
     if (known.relation_count <= lookup->relation_count)
         return;
     size_t count = carry_relations(known, answer->subject.input, &lookup->alignment, lookup->carried);
@@ -96,8 +113,7 @@ static void carry_from(struct lookup *lookup, struct bytes relative, const struc
         return;
     memcpy(lookup->relations, lookup->carried, count * sizeof *lookup->carried);
     lookup->relation_count = count;
-    if (has_result)
-        answer->want.relative = digest;
+    answer->want.relative = result;
 }
 
 static void guess_relations(struct lookup *lookup, struct entry *entry, struct lookup_answer *answer)

@@ -17,7 +17,9 @@ enum operator_id {
     OP_SWAP,
     OP_GRAFT,
     OP_WRONG,
-    OPERATOR_COUNT
+    OP_MEND, /* never drawn: see mends.h */
+    OPERATOR_COUNT,
+    DRAWN_OPERATORS = OP_MEND
 };
 
 /* A set of operators: bit i is operator i. */

@@ -20,9 +20,8 @@ bool record_of(const struct relation *relation, size_t input_size, struct range 
 
 static struct bytes type_bytes(struct bytes input, uint32_t start, uint32_t end)
 {
-    if (end <= start)
-        return (struct bytes){0};
-    return bytes_slice(input, start, end - start > MAX_TYPE_BYTES ? start + MAX_TYPE_BYTES : end);
+    uint32_t size = end > start ? end - start : 0;
+    return (struct bytes){input.data + start, size < MAX_TYPE_BYTES ? size : MAX_TYPE_BYTES};
 }
 
 uint64_t record_header(const struct relation *relation, struct range record, struct bytes input)

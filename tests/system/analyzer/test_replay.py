@@ -104,3 +104,18 @@ def test_a_python_crash_is_placed_by_its_traceback(giver, start):
     assert first["title"].startswith("IndexError in parse (shim.py:")
     assert second["title"].startswith("ValueError in parse (shim.py:")
     assert first["signature"] != second["signature"]
+
+
+def test_exceptions_and_a_smashed_stack_are_placed_in_the_programs_own_code(afl, giver, start):
+    start([afl.compile("bugs.cc", "-O2", "-fno-stack-protector", "-lstdc++")])
+    answers = replay_all(giver, "ves", 12)
+    assert_one_group_each(answers)
+    assert [answers[bug][0]["title"].split()[2] for bug in "ves"] == ["cell", "refuse", "smash"]
+
+
+def test_undefined_behaviour_is_placed_by_its_report(afl, giver, start):
+    sanitized = afl.compile("bugs.cc", "-fsanitize=signed-integer-overflow", "-lstdc++")
+    start([afl.compile("bugs.cc", "-O2", "-fno-stack-protector", "-lstdc++")], "--sanitizer-build", sanitized)
+    answer = giver.do(b"u", kind=REPLAY)
+    assert answer["title"].startswith("undefined-behavior in LLVMFuzzerTestOneInput (bugs.cc:")
+    assert "signed integer overflow" in answer["report"]

@@ -4,7 +4,7 @@
 
 enum {
     FREE_RUNS = 8,            /* between stints: enough wake-ups for the kernel to place both anew */
-    STINT_US = 50 * 1000,     /* a poor choice of core lasts no longer than this */
+    STINT_US = 100 * 1000,    /* a poor choice of core lasts no longer than this */
     LOOK_AGAIN_US = 2 * 1000, /* a look costs about as much as one run across cores */
 };
 

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/executable.h"
 #include "common/memory.h"
 
 enum { MAX_TIMEOUT_MS = 3600 * 1000, MIN_MEMORY_BYTES = 5 << 20 };
@@ -90,17 +91,9 @@ static bool is_file(const char *path)
 
 static char *search_path(const char *name)
 {
-    const char *rest = getenv("PATH");
-    while (rest && *rest) {
-        size_t length = strcspn(rest, ":");
-        char *candidate = must_format("%.*s/%s", (int)length, rest, name);
-        char *found = is_file(candidate) && access(candidate, X_OK) == 0 ? absolute_path(candidate) : NULL;
-        free(candidate);
-        if (found)
-            return found;
-        rest += length + (rest[length] == ':');
-    }
-    return NULL;
+    char *found = executable_on_path(name), *absolute = found ? absolute_path(found) : NULL;
+    free(found);
+    return absolute;
 }
 
 static bool locate(struct program *program, struct err *err)

@@ -48,11 +48,11 @@ def report_speed(modes: list[str], trials: int, seconds: int, seed: Path) -> Non
     for afl in afl_versions():
         for mode in modes:
             target = moods(afl, mode, "-DTRIVIAL")
-            pairs = [
-                (afl_speed(afl, seconds, seed, target), our_speed(seconds, seed, target))
-                for _ in range(trials)
-            ]
-            theirs, ours = map(median, zip(*pairs))
+            their_trials, our_trials = [], []
+            for _ in range(trials):
+                their_trials.append(afl_speed(afl, seconds, seed, target))
+                our_trials.append(our_speed(seconds, seed, target))
+            theirs, ours = median(their_trials), median(our_trials)
             print(
                 f"| {afl.version} | {mode} | {theirs:,.0f} | {ours:,.0f} | {ours / theirs:.2f} |", flush=True
             )

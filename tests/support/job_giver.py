@@ -4,7 +4,7 @@ from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 
-import msgpack
+import msgpack  # type: ignore
 import zmq
 
 from support.waiting import wait_for

@@ -76,8 +76,9 @@ static void parse(const uint8_t *data, size_t size)
         return;
     if (size < 5 + (size_t)data[1]) {
         /* Only a probe gets here, so these are for the analyzer to find. */
-        if (getenv("MOODS_OVERRUN"))
-            obey((const uint8_t *)getenv("MOODS_OVERRUN"), strlen(getenv("MOODS_OVERRUN")));
+        const char *mood = getenv("MOODS_OVERRUN");
+        if (mood)
+            obey((const uint8_t *)mood, strlen(mood));
         return;
     }
     const uint8_t *end = data + 2 + data[1];

@@ -4,18 +4,20 @@ import ctypes
 import os
 import struct
 import traceback
+from typing import Any, NoReturn
 
 
-def parse(data, edges):
+def parse(data: bytes, edges: Any) -> int:
     for byte in data:
         edges[255 * byte] = 1
     if data == b"!":
         return data[1]
     if data == b"?":
         return int(data)
+    return 0
 
 
-def run_once(edges):
+def run_once(edges: Any) -> NoReturn:
     try:
         parse(os.read(0, 100), edges)
     except Exception:

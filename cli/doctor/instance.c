@@ -1,6 +1,7 @@
 #include "cli/doctor/instance.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,6 +52,31 @@ static void parse_setup(char *text, struct instance *instance)
             words_add(&instance->variables, must_format("%s", line));
 }
 
+/* afl-fuzz cuts its list of mutators apart in place, so fuzzer_setup has only the first. In the environment
+ * of the running process the others follow it, as entries with no name. */
+static void recover_mutators(struct instance *instance, char **setting)
+{
+    char *path = must_format("/proc/%" PRIu64 "/environ", instance->figures.pid), *entry = NULL;
+    FILE *file = fopen(path, "re");
+    size_t capacity = 0;
+    for (bool found = false; file && getdelim(&entry, &capacity, '\0', file) > 0;) {
+        if (!found) {
+            found = !strcmp(entry, *setting);
+            continue;
+        }
+        if (strchr(entry, '='))
+            break;
+        char *longer = must_format("%s;%s", *setting, entry);
+        free(*setting);
+        *setting = longer;
+    }
+    instance->setup.names_our_mutator |= afl_parse_setup(*setting).names_our_mutator;
+    if (file)
+        fclose(file);
+    free(entry);
+    free(path);
+}
+
 bool instance_read(struct instance *instance, const char *out, const char *name)
 {
     char *folder = must_format("%s/%s", out, name), *text = must_alloc(MAX_FILE_BYTES, 1);
@@ -64,6 +90,9 @@ bool instance_read(struct instance *instance, const char *out, const char *name)
     afl_parse_stats(text, &instance->figures);
     char *workdir = must_format("/proc/%" PRIu64 "/cwd", instance->figures.pid);
     instance->workdir = instance->is_running ? realpath(workdir, NULL) : NULL;
+    for (size_t i = 0; instance->is_running && i < instance->variables.count; i++)
+        if (begins_with(instance->variables.items[i], MUTATOR_SETTING))
+            recover_mutators(instance, &instance->variables.items[i]);
     free(workdir);
     free(text);
     free(folder);

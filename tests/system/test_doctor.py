@@ -147,3 +147,16 @@ def test_the_printed_steps_attach_to_a_running_campaign(afl, processes, tmp_path
     wait_for(hits, "the mutator to use relations")
     assert len(saved_inputs(instance / "queue")) >= len(kept) and "AFL_AUTORESUME=1" in resume
     assert "one is running with the mutator" in processes.shiftwork("doctor", instance, env=env).stdout
+
+
+def test_the_steps_keep_the_users_own_mutators(afl, processes, tmp_path):
+    (tmp_path / "seeds").mkdir()
+    (tmp_path / "seeds" / "seed").write_bytes(NESTED)
+    source = "void *afl_custom_init(void *a, unsigned s) { return a; } void afl_custom_deinit(void *d) {}"
+    for name in ("a.so", "b.so"):
+        processes.run("cc", "-shared", "-fPIC", "-o", tmp_path / name, "-x", "c", "-", input=source)
+    command = (afl.fuzz, "-i", "seeds", "-o", "out", "--", *records(afl))
+    fuzzer = processes.start(*command, cwd=tmp_path, env={"AFL_CUSTOM_MUTATOR_LIBRARY": "./a.so;./b.so"})
+    fuzzer.wait_for(lambda: fuzzer_stats(tmp_path / "out" / "default"), "its statistics")
+    output = processes.shiftwork("doctor", tmp_path / "out").stdout
+    assert re.search(r"AFL_CUSTOM_MUTATOR_LIBRARY=\./a\.so;\./b\.so;/[^;]*libshiftwork-mutator\.so'", output)

@@ -57,6 +57,8 @@ def test_a_dictionary_in_the_handshake_is_passed_over(afl, giver, start):
 
 
 def test_a_map_over_eight_megabytes(afl, giver, start):
+    if not afl.at_least("4.20"):
+        pytest.skip("the old handshake cannot state a map of this size")
     start([afl.compile("huge_map.c")])
     assert giver.run(b"x")[1][-1] > 9 << 20
 

@@ -119,6 +119,9 @@ static bool open_writer(struct store *store, const char *path, struct err *err)
         return false;
     sqlite3_db_config(db_connection(store->db), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     db_script(store->db, writer_pragmas);
+    /* The log's files stay, so that they need not be made again on a full disk, or by a reader with no right
+     * to. */
+    sqlite3_file_control(db_connection(store->db), "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     store->coverage = coverage_create();
     return schema_migrate(store->db, campaign_migrations, err) && load(store, err);
 }

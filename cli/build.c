@@ -5,6 +5,7 @@
 #include "cli/campaign.h"
 #include "cli/command.h"
 #include "common/link/identity.h"
+#include "common/log.h"
 #include "coordinator/build_request.h"
 
 struct settings {
@@ -21,7 +22,6 @@ static const struct option_spec options[] = {
     {0},
 };
 
-/* Loading the target refuses one that no analyzer could run. */
 static bool identify(const char *build_id, char **target, struct digest *build, struct err *err)
 {
     if (build_id)
@@ -29,6 +29,8 @@ static bool identify(const char *build_id, char **target, struct digest *build, 
     struct program program;
     bool ok = program_load(&program, target, &(struct target_settings){0}, err) &&
               identity_of_build(program.path, NULL, build, err);
+    if (ok && !program.instrumented)
+        log_warning("%s does not hold AFL++'s runtime: is it what the analyzers run?", program.name);
     program_free(&program);
     return ok;
 }

@@ -49,7 +49,10 @@ bool endpoint_parse(const char *text, struct endpoint *endpoint, struct err *err
     long port = strtol(colon + 1, &end, 10);
     if (*end || port < 1 || port > MAX_PORT)
         return refuse(text, err);
-    endpoint->address = must_format("tcp://%s", host);
+    /* ZeroMQ resolves no name when it binds. */
+    bool is_localhost = strncmp(host, "localhost:", strlen("localhost:")) == 0;
+    endpoint->address =
+        is_localhost ? must_format("tcp://127.0.0.1%s", colon) : must_format("tcp://%s", host);
     endpoint->is_tcp = true;
     endpoint->is_ipv6 = *host == '[';
     return true;

@@ -149,6 +149,24 @@ bool listener_send(struct listener *listener, struct bytes connection, struct by
            zmq_send(listener->router, frame.data, frame.size, ZMQ_DONTWAIT) >= 0;
 }
 
+static const char *path_of(const struct endpoint *endpoint)
+{
+    return endpoint->address + strlen("ipc://");
+}
+
+/* Whether an earlier endpoint is the same socket, perhaps by another path. */
+static bool is_bound_already(const struct listener *listener, size_t index)
+{
+    struct stat own, earlier;
+    if (lstat(path_of(&listener->endpoints[index]), &own) != 0)
+        return false;
+    for (size_t i = 0; i < index; i++)
+        if (!listener->endpoints[i].is_tcp && lstat(path_of(&listener->endpoints[i]), &earlier) == 0 &&
+            earlier.st_dev == own.st_dev && earlier.st_ino == own.st_ino)
+            return true;
+    return false;
+}
+
 /* ZeroMQ would unlink whatever has this name: another coordinator's socket, or somebody's file. */
 static bool socket_path_is_free(const char *path)
 {
@@ -169,7 +187,7 @@ static bool bind_endpoint(struct listener *listener, const struct endpoint *endp
                           struct err *err)
 {
     socket_set_number(listener->router, ZMQ_IPV6, endpoint->is_ipv6);
-    if ((endpoint->is_tcp || socket_path_is_free(endpoint->address + strlen("ipc://"))) &&
+    if ((endpoint->is_tcp || socket_path_is_free(path_of(endpoint))) &&
         zmq_bind(listener->router, endpoint->address) == 0)
         return true;
     err_errno(err, errno, "listen on %s", shown);
@@ -198,7 +216,7 @@ static bool bind_endpoints(struct listener *listener, const char *const *shown,
                            const struct digest *secret_key, struct err *err)
 {
     for (size_t i = 0; i < listener->endpoint_count; i++)
-        if (!listener->endpoints[i].is_tcp &&
+        if (!listener->endpoints[i].is_tcp && !is_bound_already(listener, i) &&
             !bind_endpoint(listener, &listener->endpoints[i], shown[i], err))
             return false;
     for (size_t i = 0; i < listener->endpoint_count; i++) {

@@ -64,7 +64,8 @@ static bool export_corpus(const struct exporter *exporter, struct err *err)
     char *whole = must_format("%s/relations.jsonl", exporter->destination);
     FILE *lines = fopen(partial, "we");
     bool ok = lines ? write_corpus(exporter, lines, err) : err_errno(err, errno, "create %s", partial);
-    if (lines && (ferror(lines) | fclose(lines)) && ok)
+    bool is_spoilt = lines && ferror(lines);
+    if (lines && (fclose(lines) != 0 || is_spoilt) && ok)
         ok = err_errno(err, errno, "write %s", whole);
     ok = ok && (rename(partial, whole) == 0 || err_errno(err, errno, "rename %s", partial));
     if (!ok)

@@ -3,6 +3,7 @@
 import msgpack
 import pytest
 
+from support.ports import free_port, is_listening
 from support.waiting import wait_for
 from support.wire import CLIENT, CORPUS, CRASH, HANG, REPLAY, SAMPLE, SEEDS
 from support.wire import Coordinator, Node, digest, pack_edges, pack_length
@@ -316,3 +317,23 @@ def test_a_long_path_with_odd_bytes_works(processes, tmp_path):
     assert hub.status()["health"] != "stopped"
     assert hub.process.stop() == 0
     assert hub.status()["health"] == "stopped"
+
+
+def test_it_may_be_told_to_listen_on_its_own_socket_and_on_localhost(processes, short_tmp):
+    port = free_port()
+    own_socket = f"ipc://{short_tmp}/./coordinator.sock"
+    hub = Coordinator(processes, short_tmp, "--listen", own_socket, "--listen", f"localhost:{port}")
+    assert hub.worker().is_welcome and is_listening(port)
+
+
+def test_it_watches_several_folders_and_instances_that_start_later(processes, short_tmp):
+    hub = Coordinator(processes, short_tmp / "state", "--watch", short_tmp / "a", "--watch", short_tmp / "b")
+    for out in "ab":
+        queue = short_tmp / out / "main/queue"
+        queue.mkdir(parents=True)
+        (queue / "id:000000,orig:seed").write_bytes(b"the same seed")
+        (queue / "id:000001,src:000000,op:havoc").write_bytes(out.encode())
+    wait_for(lambda: hub.status()["inputs"]["unique"] == 3, "the inputs of both")
+    assert hub.process.stop() == 0
+    status = hub.status()
+    assert (len(status["workers"]), status["inputs"]["seen"] >= 4) == (2, True)

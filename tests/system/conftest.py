@@ -34,9 +34,18 @@ def processes(afl, tmp_path_factory):
     started.close()
 
 
+@pytest.fixture(scope="session")
+def removed_at_the_end():
+    """Not at the end of each test, when its processes may still be writing there."""
+    folders = []
+    yield folders
+    for folder in folders:
+        shutil.rmtree(folder)
+
+
 @pytest.fixture
-def short_tmp():
+def short_tmp(removed_at_the_end):
     """A scratch folder whose path leaves room for a Unix socket's name."""
     folder = Path(tempfile.mkdtemp(prefix="sw", dir="/tmp"))
-    yield folder
-    shutil.rmtree(folder)
+    removed_at_the_end.append(folder)
+    return folder

@@ -79,8 +79,13 @@ static bool touching_span_grows(const struct relation *r, const struct insertion
 {
     if (in->receiver == INTO_PUBLISHED)
         return true;
-    if (in->start < in->end || in->receiver == INTO_INPUT)
+    if (in->receiver == INTO_INPUT)
         return r->start <= in->start && in->end <= r->end;
+    /* An only child whose length includes its header has the same span as its container. */
+    bool is_only_child = r->start == in->start && r->end == in->end && holds_pos(r->start, r->end, r->pos) &&
+                         !holds_pos(r->start, r->end, in->pos);
+    if (in->start < in->end)
+        return r->start <= in->start && in->end <= r->end && !is_only_child;
     /* Both neighbours seem to enclose an empty receiver. The true one holds its field too, or is a checksum
      * of the header before it. */
     return holds_pos(r->start, r->end, in->pos) ||

@@ -28,8 +28,14 @@ static uint32_t harm_of_growth(struct lab *lab, size_t index, size_t size, bool 
 static bool stale_is_better(struct lab *lab, size_t index, size_t size)
 {
     uint32_t tracked_harm = harm_of_growth(lab, index, size, false);
-    return tracked_harm > 4 * HARM_OF_EDGE && tracked_harm < HARM_TOTAL &&
+    return tracked_harm > HARM_OF_EDGE && tracked_harm < HARM_TOTAL &&
            lab_is_restored(lab, harm_of_growth(lab, index, size, true), tracked_harm);
+}
+
+bool brittle_test(struct lab *lab, size_t index)
+{
+    return stale_is_better(lab, index, 3 * (size_t)lab->findings[index].relation.unit) &&
+           stale_is_better(lab, index, 8);
 }
 
 /* After the last record, a stale length is forgiven only because trailing bytes are. */
@@ -52,7 +58,7 @@ void brittle_remove(struct lab *lab, struct shapes *shapes)
         if (*temper != TEMPER_UNKNOWN && !rng_one_in(&lab->rng, RETEST_ONE_IN))
             continue;
         tests++;
-        bool is_brittle = stale_is_better(lab, i, 3 * (size_t)r->unit) && stale_is_better(lab, i, 8);
+        bool is_brittle = brittle_test(lab, i);
         if (trial_is_over(lab->trial))
             break;
         *temper = is_brittle ? TEMPER_BRITTLE : TEMPER_ROBUST;

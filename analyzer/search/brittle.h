@@ -5,5 +5,7 @@
 #include "analyzer/search/lab.h"
 #include "analyzer/search/shapes.h"
 
+/* Whether growing a finding's span does clearly less harm with its field left stale than rewritten. */
+bool brittle_test(struct lab *lab, size_t index);
 /* Tests the kinds of record that no resize has proved, and removes the brittle ones from the findings. */
 void brittle_remove(struct lab *lab, struct shapes *shapes);

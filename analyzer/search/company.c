@@ -67,9 +67,10 @@ static void gather_alike(const struct lab *lab, const struct guesses *guesses, s
             const struct relation *r = &g->relation;
             if (!g->is_usual || !encloses(r, leaf))
                 continue;
+            bool is_total =
+                r->width > 1 && r->pos < MAX_GAP && r->end == lab->input.size && g->score >= SCORE_LIKELY;
             bool is_container = g->meets_bound || g->meets_guess || r->end <= reach;
-            if (is_alike(r, leaf) ? !is_container
-                                  : !(r->width > 1 && r->end == lab->input.size && g->score >= SCORE_LIKELY))
+            if (is_alike(r, leaf) ? !is_container : !is_total)
                 continue;
             join(lab, claim, r);
             if (r->end <= reach && r->end + MAX_TRAILER > reach)

@@ -8,7 +8,7 @@
 enum company {
     COMPANY_NONE,
     COMPANY_ENCLOSING, /* guesses that end with it, or round it and with a known span */
-    COMPANY_ALIKE,     /* enclosing guesses of its own shape that look like containers, and wide ones */
+    COMPANY_ALIKE,     /* enclosing guesses of its own shape that look like containers, and a total size */
     COMPANY_TWINS,     /* other fields that hold the same number */
     COMPANY_MIRRORS,   /* or that number before a copy of its content */
     COMPANY_LOOSE,     /* as COMPANY_ENCLOSING, with wide fields whose spans begin in unusual places */

@@ -17,7 +17,7 @@
 enum work { WORK_AFRESH, WORK_FAMILIAR, WORK_CHANGED, WORK_WOKEN, WORK_KINDS };
 
 static const struct terms terms[WORK_KINDS] = {
-    [WORK_AFRESH] = {.opening = 16000, .per_input = 40, .per_field = 1000, .share = 2},
+    [WORK_AFRESH] = {.opening = 12000, .per_input = 20, .per_field = 1000, .share = 4},
     [WORK_FAMILIAR] = {.opening = 2000, .per_input = 2, .per_field = 12, .share = 4},
     [WORK_CHANGED] = {.opening = 3000, .per_input = 2, .per_field = 20, .share = 4},
     [WORK_WOKEN] = {.opening = 2000, .per_input = 2, .per_field = 20, .share = 4},
@@ -25,6 +25,8 @@ static const struct terms terms[WORK_KINDS] = {
 
 /* With less than this to spend, the unlikely guesses are not worth their runs. */
 enum { THOROUGH_ALLOWANCE = 200 };
+/* An input with this many new bytes may well have checksums and tables of its own. */
+enum { DISTANT_BYTES = 32 };
 
 struct discovery {
     struct shapes shapes;
@@ -92,12 +94,13 @@ static void find_tables(struct discovery *d, struct lab *lab, bool always)
         backoff_record(&d->tables, tables_find(lab));
 }
 
-/* Tables come between the likely guesses and the rest: one may need an offset that points at it, and explains
- * bytes that would otherwise each be guessed about. */
-static bool search_afresh(struct discovery *d, struct lab *lab, uint32_t *progress)
+/* Goes on for as long as it keeps finding fields. Tables are tried again after others are found, as a table
+ * may need one of them kept right. */
+static void search_afresh(struct discovery *d, struct lab *lab, uint32_t *progress)
 {
     struct stint stint = begin_work(d, lab, WORK_AFRESH);
     bool thorough = stint.allowance >= THOROUGH_ALLOWANCE;
+    lab->patience = stint.allowance;
     if (!*progress) {
         find_checksums(d, lab, thorough);
         family_extend(lab, &d->shapes);
@@ -111,17 +114,18 @@ static bool search_afresh(struct discovery *d, struct lab *lab, uint32_t *progre
             find_tables(d, lab, thorough);
         known = lab->finding_count;
     }
-    /* Stopping for want of yield is a finished search. Stopping with the account full is not. */
-    bool has_more = lab_must_stop(lab) && lab->finding_count > stint.findings_before;
+    lab->patience = 0;
     end_work(d, lab, &stint);
-    return !has_more;
 }
 
-static void search_changes(struct discovery *d, struct lab *lab, struct annotated relative)
+static void search_changes(struct discovery *d, struct lab *lab, struct annotated relative, bool is_distant)
 {
     uint32_t progress = 0;
-    find_checksums(d, lab, false);
-    inherit_adrift(lab, relative, &d->alignment);
+    bool may_be_thorough =
+        account_allowance(&d->accounts[WORK_CHANGED], &terms[WORK_CHANGED]) >= THOROUGH_ALLOWANCE;
+    find_checksums(d, lab, is_distant && may_be_thorough);
+    if (!is_distant)
+        inherit_adrift(lab, relative, &d->alignment);
     inherit_verify(lab);
 
     struct stint stint = begin_work(d, lab, WORK_WOKEN);
@@ -140,7 +144,7 @@ static void search_changes(struct discovery *d, struct lab *lab, struct annotate
 
     progress = 0;
     stint = begin_work(d, lab, WORK_CHANGED);
-    find_tables(d, lab, false);
+    find_tables(d, lab, is_distant && may_be_thorough);
     for (enum sweep_kind kind = SWEEP_NUMBERS; kind < SWEEP_KINDS; kind++)
         sweep(lab, &d->shapes, &d->guesses, kind, lowest_score_for(&stint), &progress);
     end_work(d, lab, &stint);
@@ -157,18 +161,17 @@ bool discover(struct discovery *d, struct lab *lab, const struct search_job *job
 {
     struct memo memo;
     bool has_memo = memo_read(job->relative_memo, SEARCH_DEFAULT, job->relative.relation_count, &memo);
-    bool complete = true;
     if (has_memo && !job->relative_from_other_build && bytes_equal(job->relative.input, lab->input)) {
         take_over(lab, job->relative, &memo);
         *progress = memo.progress;
-        complete = search_afresh(d, lab, progress);
+        search_afresh(d, lab, progress);
     } else if (job->relative.input.size) {
-        inherit_carry(lab, job->relative, &memo, &d->alignment);
-        search_changes(d, lab, job->relative);
+        size_t changed = inherit_carry(lab, job->relative, &memo, &d->alignment);
+        search_changes(d, lab, job->relative, changed >= DISTANT_BYTES && changed >= lab->input.size / 4);
     } else {
-        complete = search_afresh(d, lab, progress);
+        search_afresh(d, lab, progress);
     }
-    complete = complete && !trial_is_over(lab->trial);
+    bool complete = !trial_is_over(lab->trial);
     if (complete)
         sweep_close(lab);
     records_mark(lab, &d->shapes);

@@ -88,9 +88,12 @@ static size_t accept(struct lab *lab, struct shapes *shapes, const struct chain 
         bool is_brittle = shape->tempers[shape_tag(lab->input, pos)] == TEMPER_BRITTLE;
         if (!is_brittle && (sense_is_due(added) || added + 1 == chain->members)) {
             uint32_t harm = sense_byte(lab, sense_low_byte(&r));
+            if (!harm && (added > 0 || chain->joins || is_wide(shape)))
+                harm = sense_fields(lab, &r, 1);
             /* A parser may stop at the last record without a look at its length. */
-            bool closes_tiling = shape->form.width >= 4 && added > 0 && added + 1 == chain->members &&
-                                 chain->tiles && chain->left_over == chain->link.trailer;
+            bool closes_tiling = shape->form.width >= 4 && chain->link.is_regular &&
+                                 added + 1 == chain->members && chain->tiles &&
+                                 chain->left_over == chain->link.trailer;
             if ((!harm && !closes_tiling) ||
                 (added == 0 && !is_wide(shape) && harm < kin_harm / WEAKEST_SHARE))
                 break;
@@ -177,7 +180,7 @@ static void weigh(const struct lab *lab, const struct shape *shape, struct link 
     }
     for (uint8_t trailer = 1; trailer <= link->step; trailer++)
         link->trailer = trailers[trailer] > trailers[link->trailer] ? trailer : link->trailer;
-    link->is_regular = against == 0;
+    link->is_regular = is_wide(shape) ? 2 * against <= tried : against == 0;
     link->support = support > 3 * against ? support - 3 * against : 0;
 }
 

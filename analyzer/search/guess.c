@@ -296,6 +296,8 @@ static int compare_guesses(const void *left, const void *right)
         return b->score - a->score;
     if (a->relation.end != b->relation.end)
         return a->relation.end > b->relation.end ? -1 : 1;
+    if (a->relation.start != b->relation.start)
+        return a->relation.start > b->relation.start ? -1 : 1;
     return memcmp(&b->relation, &a->relation, sizeof a->relation);
 }
 

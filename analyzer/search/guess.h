@@ -17,7 +17,7 @@ struct guess {
 };
 
 struct guesses {
-    struct guess *items; /* best first, and among equals the outermost */
+    struct guess *items; /* best first; among equals the last to end, and of those the innermost */
     size_t count, capacity;
     uint8_t *bounds; /* working space */
     size_t bounds_capacity;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyzer/search/guess.h"
+#include "analyzer/search/brittle.h"
 #include "analyzer/search/resize.h"
 #include "analyzer/search/sense.h"
 #include "analyzer/search/shapes.h"
@@ -181,13 +181,17 @@ static void verify_witnesses(struct lab *lab)
             forget(lab, indices[count], BYTE_UNTESTED);
 }
 
-/* Half the time a relation is dropped to be found afresh, from its family or by experiment: only that can
- * correct one that was never true, though the target reads its bytes. */
+/* A relation that was never true is either not read, or does harm when it is rewritten. */
 static void audit_one(struct lab *lab)
 {
+    if (lab->finding_count == 0)
+        return;
     size_t index = rng_below(&lab->rng, (uint32_t)lab->finding_count);
-    if (lab->finding_count && !any_is_read(lab, index, index + 1))
+    const struct relation *r = &lab->findings[index].relation;
+    if (!any_is_read(lab, index, index + 1))
         forget(lab, index, BYTE_INERT);
+    else if (!relation_is_checksum(r) && r->end < lab->input.size && brittle_test(lab, index))
+        forget(lab, index, BYTE_UNTESTED);
 }
 
 void inherit_verify(struct lab *lab)

@@ -107,6 +107,8 @@ bool lab_add(struct lab *lab, const struct relation *relation, uint8_t witness)
     memmove(slot + 1, slot, (size_t)(lab->findings + lab->finding_count - slot) * sizeof *slot);
     *slot = finding;
     lab->finding_count++;
+    if (lab->patience)
+        lab->stop_at = trial_executions(lab->trial) + lab->patience;
     lab->checksum_count += relation_is_checksum(&slot->relation);
     memset(lab->in_field + slot->relation.pos, 1, slot->relation.width);
     return true;

@@ -37,6 +37,7 @@ struct lab {
     uint16_t *harms;   /* per live byte: what spoiling it did, capped */
     uint8_t *in_field; /* per byte: whether a known field covers it */
     uint64_t stop_at;  /* the executions at which the present stage has had its share */
+    uint64_t patience; /* if not 0, each new finding moves stop_at this far on */
     struct relation *loaded;
 };
 

@@ -46,7 +46,9 @@ static void try_start(struct lab *lab, struct experiment *e, uint32_t start)
     if (!gap)
         return;
     memset(gap, FILLER, e->delta);
-    draft_write(lab->probe);
+    /* As in the authors' implementation, an insertion that cuts or overflows a known field is not run. */
+    if (draft_write(lab->probe))
+        return;
     trial_run_afresh(lab->trial, draft_bytes(lab->probe));
     uint32_t regained = trial_regained(lab->trial);
     if (regained > e->best_regained) {

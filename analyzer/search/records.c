@@ -16,7 +16,7 @@ struct container {
 
 static uint32_t end_of_record(const struct lab *lab, const struct relation *r, const struct shape *shape)
 {
-    uint32_t end = shape && shape->link.alignment ? family_record_end(r, shape->link) : r->end;
+    uint32_t end = shape && shape->link.is_regular ? family_record_end(r, shape->link) : r->end;
     size_t next = lab_first_at(lab, r->end);
     if (next < lab->finding_count) {
         /* A checksum, or the same size again, directly after the span. */
@@ -38,7 +38,7 @@ static uint32_t start_of_record(const struct relation *r, const struct shape *sh
         outer->filled_to <= low && header <= MAX_HEADER && !(outer->is_input && outer->filled_to == 0);
     if (follows_record && header < *shortest_header)
         *shortest_header = header;
-    if (shape && shape->link.alignment)
+    if (shape && shape->link.is_regular)
         header = (uint32_t)shape->link.step - shape->link.trailer;
     else if (!follows_record)
         header = *shortest_header == UINT32_MAX ? (r->pos <= 1 ? r->pos : 0) : *shortest_header;

@@ -43,6 +43,8 @@ bool resize_apply(struct draft *probe, size_t index, enum edit edit)
         return content_size(r) % r->unit == 0 && repeat_tail(probe, index, content_size(r));
     case EDIT_TRIM:
         return content_size(r) > r->unit && draft_remove(probe, r->end - r->unit, r->unit);
+    case EDIT_TRIM_8:
+        return content_size(r) > 8 && draft_remove(probe, r->end - 8, 8);
     default:
         return false;
     }
@@ -187,10 +189,13 @@ uint32_t resize_amount(const struct relation *relation, enum edit edit)
 
 bool resize_repeats(struct lab *lab, const struct claim *claim, const struct proof *proof)
 {
-    static const enum edit edits[] = {EDIT_REPEAT_24, EDIT_REPEAT_8, EDIT_DOUBLE, EDIT_REPEAT_1, EDIT_TRIM};
+    static const enum edit edits[] = {EDIT_REPEAT_24, EDIT_REPEAT_8, EDIT_DOUBLE,
+                                      EDIT_REPEAT_1,  EDIT_TRIM,     EDIT_TRIM_8};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         struct proof second;
-        if (resize_amount(claim->relations, edits[i]) != resize_amount(claim->relations, proof->edit) &&
+        uint32_t amount = resize_amount(claim->relations, edits[i]);
+        if (edits[i] != proof->edit &&
+            (amount == 0 || amount != resize_amount(claim->relations, proof->edit)) &&
             resize_proves(lab, claim, edits[i], &second))
             return true;
     }

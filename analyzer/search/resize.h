@@ -12,6 +12,7 @@ enum edit {
     EDIT_TRIM,      /* one unit less: suits a span at its greatest size */
     EDIT_REPEAT_24, /* suits tables of 3-, 6-, 12- and 24-byte entries */
     EDIT_REPEAT_1,  /* one unit more */
+    EDIT_TRIM_8,    /* eight bytes less */
     EDIT_COUNT,
 };
 

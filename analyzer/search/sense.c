@@ -1,18 +1,19 @@
 #include "analyzer/search/sense.h"
 
 enum {
-    SPOIL_STEP = 29, /* large enough to cross most slack, and no multiple of a likely record size */
+    SPOIL_STEP = 29,       /* large enough to cross most slack, and no multiple of a likely record size */
+    OTHER_SPOIL_STEP = 37, /* for where the first happens to skip exactly one record */
     SPOIL_HIGH_BIT = 0x40,
     ALWAYS_CHECKED = 24,
 };
 
 /* Upwards, since a length that is too short may be forgiven. ASCII stays ASCII, so that text stays inert. */
-static uint8_t spoiled(uint8_t byte)
+static uint8_t spoiled(uint8_t byte, int step)
 {
     int limit = byte < 0x80 ? 0x7e : 0xff;
     if (byte >= limit)
-        return (uint8_t)(byte - SPOIL_STEP);
-    return (uint8_t)(byte + SPOIL_STEP < limit ? byte + SPOIL_STEP : limit);
+        return (uint8_t)(byte - step);
+    return (uint8_t)(byte + step < limit ? byte + step : limit);
 }
 
 uint32_t sense_low_byte(const struct relation *field)
@@ -39,7 +40,7 @@ static uint32_t spoil_group(struct lab *lab, const uint32_t *positions, size_t c
 {
     lab_load_checksums(lab);
     for (size_t i = 0; i < count; i++)
-        lab->probe->data[positions[i]] = spoiled(lab->input.data[positions[i]]);
+        lab->probe->data[positions[i]] = spoiled(lab->input.data[positions[i]], SPOIL_STEP);
     uint32_t harm = run_spoiled(lab);
     if (trial_is_over(lab->trial))
         return 0;
@@ -88,7 +89,7 @@ uint32_t sense_fields(struct lab *lab, const struct relation *fields, size_t cou
     lab_load_checksums(lab);
     for (const struct relation *field = fields; field < fields + count; field++) {
         uint32_t low = sense_low_byte(field);
-        lab->probe->data[low] = spoiled(lab->input.data[low]);
+        lab->probe->data[low] = spoiled(lab->input.data[low], OTHER_SPOIL_STEP);
         if (field->width > 1 && !encoding_is_variable(field->encoding)) {
             unsigned high = field->width > 2 ? 2 : 1;
             lab->probe->data[low == field->pos ? low + high : low - high] ^= SPOIL_HIGH_BIT;

@@ -83,7 +83,7 @@ static uint32_t harm_when_grown(struct lab *lab, const struct claim *claim, size
                                 const struct proof *proof, uint32_t value)
 {
     size_t first = lab_load(lab, claim->relations, claim->count);
-    enum edit edit = proof->edit == EDIT_TRIM ? EDIT_REPEAT_8 : proof->edit;
+    enum edit edit = resize_amount(claim->relations, proof->edit) ? proof->edit : EDIT_REPEAT_8;
     for (size_t turn = 0; value_of(&lab->probe->fields[first + index].relation) < value; turn++)
         if (turn == value || !resize_apply_claim(lab, claim, edit))
             return HARM_TOTAL;

@@ -133,7 +133,7 @@ size_t sweep(struct lab *lab, struct shapes *shapes, struct guesses *guesses, en
         if (lab_must_stop(lab))
             break;
         *progress = 0;
-        if (kind != SWEEP_FAMILIAR)
+        if (lowest_score < SCORE_LIKELY)
             replace_state(lab, BYTE_LIVE, BYTE_SPENT);
     }
     free(batch.positions);

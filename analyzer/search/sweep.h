@@ -8,7 +8,7 @@
 enum sweep_kind { SWEEP_FAMILIAR, SWEEP_NUMBERS, SWEEP_ZEROS, SWEEP_KINDS };
 
 /* Goes on until those bytes are settled or the lab must stop. `*progress` is as for prove_guesses().
- * Returns how many fields it proved. */
+ * Bytes stay open after a sweep of only the likely guesses. Returns how many fields it proved. */
 size_t sweep(struct lab *lab, struct shapes *shapes, struct guesses *guesses, enum sweep_kind kind,
              int lowest_score, uint32_t *progress);
 /* Marks every byte that is still open as passed over. */

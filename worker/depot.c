@@ -10,6 +10,7 @@
 #include "common/files.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "worker/census/afl_files.h"
 #include "worker/local/layout.h"
 
 static bool take_lock(struct depot *depot, const char *out, struct err *err)
@@ -40,6 +41,10 @@ bool depot_open(struct depot *depot, const char *out, struct err *err)
     *depot = (struct depot){.folder = must_format("%s/" LOCAL_FOLDER, out),
                             .seeds = must_format("%s/" LOCAL_FOLDER "/seeds", out),
                             .lock = -1};
+    if (afl_file_written_ms(out, "queue") && afl_file_written_ms(out, "fuzzer_setup")) {
+        err_record(err, 0, "%s is one AFL++ instance's own folder", out);
+        return err_fix(err, "name the folder above it, which afl-fuzz was given with -o");
+    }
     if (!folder_create(depot->folder, 0700, err))
         return err_fix(err, "name a folder that this user can write to with -o");
     if (!take_lock(depot, out, err))

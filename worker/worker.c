@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -227,6 +228,24 @@ static void go_on_draining(struct worker *worker, uint64_t now_ms)
     drain.done(drain.context);
 }
 
+/* Whatever took the mutators' database, such as a user emptying OUT, may have taken their socket too. */
+static void mend(struct worker *worker)
+{
+    if (!depot_mend(&worker->depot))
+        return;
+    worker_core_refill(worker->core);
+    struct err err;
+    int mailbox = mailbox_listen(worker->depot.folder, &err);
+    if (mailbox < 0) {
+        log_err(LOG_LEVEL_WARNING, &err);
+        return;
+    }
+    uv_poll_stop(&worker->note_poll);
+    dup3(mailbox, worker->mailbox, O_CLOEXEC);
+    close(mailbox);
+    uv_poll_start(&worker->note_poll, UV_READABLE, on_notes);
+}
+
 static void on_turn(uv_timer_t *timer)
 {
     struct worker *worker = timer->data;
@@ -235,8 +254,7 @@ static void on_turn(uv_timer_t *timer)
     sight_files(worker, now_ms);
     if (now_ms >= worker->report_due_ms ||
         worker->reported_session != worker_core_state(worker->core)->sessions) {
-        if (depot_mend(&worker->depot))
-            worker_core_refill(worker->core);
+        mend(worker);
         send_report(worker, now_ms);
     }
     take_turn_by(worker, worker->report_due_ms);

@@ -52,8 +52,10 @@ void folder_note(struct watched_folder *folder, const char *name)
 
 void folder_defer(struct watched_folder *folder, const char *name)
 {
-    /* Past the limit nothing is lost: the file's close is still to be reported. */
-    add_name(&folder->busy, name);
+    if (add_name(&folder->busy, name))
+        return;
+    folder->scan_due = true;
+    folder->scan_started = 0;
 }
 
 void folder_retry(struct watched_folder *folder)

@@ -7,7 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { QUIET_SECONDS = 2 }; /* without leases, a file untouched for this long counts as finished */
+/* A file untouched for this long counts as finished. Should it grow after all, its close is reported. */
+enum {
+    QUIET_SECONDS = 2,       /* where there are no leases */
+    ABANDONED_SECONDS = 120, /* although a lease is refused, as NFS refuses them all */
+};
 
 /* The kernel grants a read lease only while nobody has the file open for writing. That is exact, and also
  * covers the hard links and old files for which no close is ever reported. */
@@ -18,7 +22,8 @@ static bool has_writer(int fd, const struct stat *status)
         fcntl(fd, F_SETLEASE, F_UNLCK);
         return false;
     }
-    return errno == EAGAIN || llabs((long long)(time(NULL) - status->st_mtime)) < QUIET_SECONDS;
+    long long patience = errno == EAGAIN ? ABANDONED_SECONDS : QUIET_SECONDS;
+    return llabs((long long)(time(NULL) - status->st_mtime)) < patience;
 }
 
 static enum settled read_open_file(int fd, uint8_t *buffer, struct stat *status)

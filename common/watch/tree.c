@@ -12,6 +12,7 @@
 
 enum {
     PARENT_EVENTS = IN_CREATE | IN_MOVED_TO | IN_ONLYDIR,
+    OUT_EVENTS = PARENT_EVENTS | IN_DELETE | IN_MOVED_FROM,
     /* A hard link, which is how seeds and resumed entries arrive, is only ever created. */
     FOLDER_EVENTS = PARENT_EVENTS | IN_CLOSE_WRITE | IN_MOVE_SELF | IN_DELETE_SELF,
 };
@@ -252,6 +253,7 @@ static void check_folder(const struct watch_tree *tree, struct watched_folder *f
 
 void tree_check(struct watch_tree *tree)
 {
+    tree->watch = inotify_add_watch(tree->fd, tree->out, OUT_EVENTS); /* OUT may have been made anew */
     mark_all_stale(tree);
     tree_read_events(tree);
     for (size_t i = 0; i < tree->folder_count; i++)
@@ -266,7 +268,7 @@ bool tree_open(struct watch_tree *tree, const char *out, struct err *err)
         err_record(err, errno, "watch %s", out);
         return err_fix(err, "raise the limit: sysctl fs.inotify.max_user_instances=1024");
     }
-    if (!add_watch(tree, out, PARENT_EVENTS | IN_DELETE | IN_MOVED_FROM, &tree->watch, err))
+    if (!add_watch(tree, out, OUT_EVENTS, &tree->watch, err))
         return false;
     refresh(tree);
     return true;

@@ -229,6 +229,25 @@ def test_a_fuzzer_started_by_hand_is_served_by_a_watching_coordinator(fleet, afl
     fuzzer.wait_for(lambda: contents(out, "default/crashes/id:*"), "the crash")
 
 
+def test_an_output_folder_that_is_wiped_and_used_again_is_still_served(fleet, afl):
+    out, seeds = fleet.folder / "a", make_seeds(fleet.folder / "seeds", three_sizes())
+    fleet.coordinator()
+    fleet.analyzer()
+    worker = fleet.worker("a")
+    worker.wait_for(lambda: status(fleet.processes, fleet.state).get("workers"), "the worker to join")
+    out.rename(fleet.folder / "old")
+    fleet.processes.start(afl.fuzz, "-i", seeds, "-o", out, "--", fleet.target,
+                          env={"AFL_CUSTOM_MUTATOR_LIBRARY": MUTATOR, "AFL_FRAMESHIFT_DISABLE": 1})
+    worker.wait_for(lambda: figure(fleet.processes, fleet.state, "mutator", "hits"), "relations to be used")
+
+
+def test_an_instances_own_folder_is_refused(fleet):
+    folder = fleet.instance("out").folder
+    (folder / "fuzzer_setup").touch()
+    done = fleet.processes.shiftwork("worker", "--connect", fleet.endpoint, "-o", folder, expect=1)
+    assert "the folder above it" in done.stderr and not (folder / ".shiftwork").exists()
+
+
 def test_flags_for_fuzzers_need_a_target(fleet):
     done = fleet.processes.shiftwork("worker", "--connect", fleet.endpoint, "-o", "out", "--fuzzers", 2,
                                      expect=2)

@@ -1,13 +1,12 @@
 """A fleet of real processes, each in a network namespace of its own, under kill -9 and a partition."""
 
-import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from support.afl import afl_versions, fuzzer_stats
+from support.afl import fuzzer_stats
 from support.campaign import (FakeInstance, contents, exported, figure, local_relations, make_seeds,
                               three_sizes)
 from support.project import SHIFTWORK
@@ -64,13 +63,6 @@ class Network:
         self.centre.ip(f"link set {machine.cable} {state}")
 
 
-@pytest.fixture
-def afl():
-    """The oldest looks at its peers after every queue cycle; 5.02c would take a minute."""
-    return afl_versions()[0]
-
-
-@pytest.mark.unsanitized
 def test_a_fleet_loses_nothing_to_kills_and_a_partition(afl, processes, tmp_path):
     network, target, state = Network(processes), afl.compile("three_sizes.c"), tmp_path / "state"
     key, tokens = tmp_path / "fleet.key", tmp_path / "tokens"
@@ -112,7 +104,13 @@ def test_a_fleet_loses_nothing_to_kills_and_a_partition(afl, processes, tmp_path
     wait_for(lambda: fuzzer_stats(out_a / "fuzzer-0").get("fuzzer_pid", first_pid) != first_pid, "a resume")
     assert not has_password(out_b, "*/queue/id:*")
     network.plug(host_b, "up")
-    wait_for(lambda: has_password(out_b, "fuzzer-0/queue/id:*sync:*"), "the find to reach the other queue")
+    wait_for(lambda: has_password(out_b, "shiftwork-sync/queue/id:*"), "the find to reach the other host")
+    delivered = len(contents(out_b, "shiftwork-sync/queue/id:*"))
+    read = out_b / "fuzzer-0/.synced/shiftwork-sync"
+    processes.env["AFL_IMPORT_FIRST"] = 1  # or it would take up to a minute
+    host_b.kill_and_restart()
+    wait_for(lambda: read.exists() and int.from_bytes(read.read_bytes(), "little") >= delivered, "an import")
+    wait_for(lambda: has_password(out_b, "fuzzer-0/queue/id:*"), "the find to reach the other queue")
     assert figure(processes, state, "inputs", "set_aside") == 0
 
     for machine in host_a, host_b, *analyzers, network.centre:
@@ -121,5 +119,5 @@ def test_a_fleet_loses_nothing_to_kills_and_a_partition(afl, processes, tmp_path
     for out in out_a, out_b:
         assert contents(out, "*/queue/id:*") <= contents(dest, "corpus/*")
         assert contents(out, "*/crashes*/id:*") <= contents(dest, "crashes/*")
-    with closing(sqlite3.connect(os.fspath(state / "campaign.db"))) as db:
+    with closing(sqlite3.connect(state / "campaign.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -107,8 +107,10 @@ def test_a_fleet_loses_nothing_to_kills_and_a_partition(afl, processes, tmp_path
     wait_for(lambda: has_password(out_b, "shiftwork-sync/queue/id:*"), "the find to reach the other host")
     delivered = len(contents(out_b, "shiftwork-sync/queue/id:*"))
     read = out_b / "fuzzer-0/.synced/shiftwork-sync"
-    processes.env["AFL_IMPORT_FIRST"] = 1  # or it would take up to a minute
-    host_b.kill_and_restart()
+    # A new afl-fuzz reads its peers at once; one that is running or resumed takes up to a minute.
+    assert host_b.daemon.stop() == 0
+    (out_b / "fuzzer-0").rename(out_b / "earlier")
+    host_b.start(*host_b.arguments)
     wait_for(lambda: read.exists() and int.from_bytes(read.read_bytes(), "little") >= delivered, "an import")
     wait_for(lambda: has_password(out_b, "fuzzer-0/queue/id:*"), "the find to reach the other queue")
     assert figure(processes, state, "inputs", "set_aside") == 0

@@ -148,7 +148,8 @@ static void start_worker(bool resync)
     world.core =
         worker_core_create(world.ledger, (struct worker_ports){NULL, put_relations, put_find, publish,
                                                                has_room, put_shared, rewind_files, ignore});
-    struct hello hello = {.role = ROLE_WORKER, .node = 1, .incarnation = 1, .mark = worker_core_mark(world.core)};
+    struct hello hello = {
+        .role = ROLE_WORKER, .node = 1, .incarnation = 1, .mark = worker_core_mark(world.core)};
     world.session = session_create(&hello, "here", worker_core_handler(world.core),
                                    (struct transport){NULL, on_frame, ignore});
     worker_core_attach(world.core, world.session);

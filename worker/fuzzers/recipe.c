@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/cpus.h"
+#include "common/executable.h"
 #include "common/memory.h"
 #include "worker/supervisor/child.h"
 
@@ -14,36 +15,12 @@
 #define MUTATOR_VARIABLE "AFL_CUSTOM_MUTATOR_LIBRARY"
 #define LIBRARY_SEPARATORS ";:,"
 
-static bool is_program(const char *path)
-{
-    char *as_folder = must_format("%s/", path);
-    bool is_folder = access(as_folder, F_OK) == 0;
-    free(as_folder);
-    return !is_folder && access(path, X_OK) == 0;
-}
-
-static char *search_path(const char *name)
-{
-    const char *path = getenv("PATH");
-    char *folders = must_format("%s", path ? path : "/usr/local/bin:/usr/bin"), *rest = folders,
-         *found = NULL;
-    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
-        found = must_format("%s/%s", *folder ? folder : ".", name);
-        if (!is_program(found)) {
-            free(found);
-            found = NULL;
-        }
-    }
-    free(folders);
-    return found;
-}
-
 static bool find_afl_fuzz(struct recipe *recipe, struct err *err)
 {
     const char *name = recipe->settings->afl_fuzz;
     bool is_path = strchr(name, '/') != NULL;
-    recipe->afl_fuzz = is_path ? must_format("%s", name) : search_path(name);
-    if (recipe->afl_fuzz && is_program(recipe->afl_fuzz))
+    recipe->afl_fuzz = is_path ? must_format("%s", name) : executable_on_path(name);
+    if (recipe->afl_fuzz && executable_exists(recipe->afl_fuzz))
         return true;
     err_record(err, 0, is_path ? "there is no afl-fuzz at %s" : "%s is not in PATH", name);
     return err_fix(err, "install AFL++ (apt install afl++), or name its afl-fuzz with --afl-fuzz PATH");

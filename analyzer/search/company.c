@@ -70,7 +70,7 @@ static void gather_alike(const struct lab *lab, const struct guesses *guesses, s
             bool is_total =
                 r->width > 1 && r->pos < MAX_GAP && r->end == lab->input.size && g->score >= SCORE_LIKELY;
             bool is_container = g->meets_bound || g->meets_guess || r->end <= reach;
-            if (is_alike(r, leaf) ? !is_container : !is_total)
+            if (!is_container || (!is_total && !is_alike(r, leaf)))
                 continue;
             join(lab, claim, r);
             if (r->end <= reach && r->end + MAX_TRAILER > reach)
@@ -79,15 +79,18 @@ static void gather_alike(const struct lab *lab, const struct guesses *guesses, s
     }
 }
 
+static bool has_value(const struct guesses *guesses, const struct relation *number, uint32_t value)
+{
+    return number < guesses->numbers + guesses->number_count && number->end == value;
+}
+
 static void gather_twins(const struct lab *lab, const struct guesses *guesses, struct claim *claim)
 {
     const struct relation *leaf = claim->relations;
-    for (const struct guess *g = guesses->items;
-         g < guesses->items + guesses->count && claim->count <= MAX_TWINS; g++) {
-        struct relation twin = g->relation;
-        if (twin.end - twin.start != (leaf->end - leaf->start) / leaf->unit || twin.unit != 1 ||
-            twin.end == twin.start)
-            continue;
+    uint32_t value = (leaf->end - leaf->start) / leaf->unit;
+    for (const struct relation *number = guesses_first_number(guesses, value);
+         value && has_value(guesses, number, value) && claim->count <= MAX_TWINS; number++) {
+        struct relation twin = *number;
         twin.start = leaf->start;
         twin.end = leaf->end;
         twin.unit = leaf->unit;
@@ -106,10 +109,11 @@ static void gather_mirrors(const struct lab *lab, const struct guesses *guesses,
     if (leaf->width < 2 || leaf->unit != 1 || leaf->start <= leaf->pos || content.size < MIN_MIRRORED ||
         memchr(content.data, 0, MIN_MIRRORED))
         return;
-    for (const struct guess *g = guesses->items; g < guesses->items + guesses->count && claim->count < 2;
-         g++) {
-        struct relation mirror = g->relation;
-        if (mirror.end - mirror.start != content.size || mirror.width < 2 || mirror.unit != 1)
+    uint32_t value = (uint32_t)content.size;
+    for (const struct relation *number = guesses_first_number(guesses, value);
+         has_value(guesses, number, value) && claim->count < 2; number++) {
+        struct relation mirror = *number;
+        if (mirror.width < 2)
             continue;
         size_t reach = mirror.pos + MAX_GAP + content.size;
         struct bytes after =
@@ -133,9 +137,9 @@ bool company_gather(const struct lab *lab, const struct guesses *guesses, const 
         gather_enclosing(lab, guesses, company == COMPANY_LOOSE, claim);
     if (company == COMPANY_ALIKE)
         gather_alike(lab, guesses, claim);
-    if (company == COMPANY_TWINS)
+    if (company == COMPANY_TWINS && guesses->number_count)
         gather_twins(lab, guesses, claim);
-    if (company == COMPANY_MIRRORS)
+    if (company == COMPANY_MIRRORS && guesses->number_count)
         gather_mirrors(lab, guesses, claim);
     return company == COMPANY_NONE || claim->count > 1;
 }

@@ -301,9 +301,42 @@ static int compare_guesses(const void *left, const void *right)
     return memcmp(&b->relation, &a->relation, sizeof a->relation);
 }
 
+static void note_number(struct guesses *guesses, const struct numbers *numbers, size_t index)
+{
+    const struct number *number = &numbers->items[index];
+    for (size_t i = 0; i < index; i++)
+        if (numbers->items[i].value == number->value)
+            return;
+    guesses->numbers = must_reserve(guesses->numbers, &guesses->number_capacity, guesses->number_count + 1,
+                                    sizeof *guesses->numbers);
+    struct relation *noted = &guesses->numbers[guesses->number_count++];
+    *noted = number->field;
+    noted->end = number->value;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    const struct relation *a = left;
+    const struct relation *b = right;
+    return a->end != b->end ? (a->end < b->end ? -1 : 1) : (a->pos > b->pos) - (a->pos < b->pos);
+}
+
+const struct relation *guesses_first_number(const struct guesses *guesses, uint32_t value)
+{
+    size_t low = 0;
+    for (size_t high = guesses->number_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (guesses->numbers[middle].end < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return guesses->numbers + low;
+}
+
 void guesses_make(struct guesses *guesses, const struct lab *lab, const struct shapes *shapes)
 {
-    guesses->count = 0;
+    guesses->count = guesses->number_count = 0;
     mark_bounds(guesses, lab);
     for (uint32_t low = 0; low < lab->input.size && guesses->count < MAX_GUESSES; low++) {
         bool may_enclose = lab->states[low] == BYTE_SPENT && lab->harms[low];
@@ -314,6 +347,7 @@ void guesses_make(struct guesses *guesses, const struct lab *lab, const struct s
         place_by_shapes(&maker, shapes, low);
         read_numbers(lab, low, &numbers);
         for (size_t i = 0; i < numbers.count; i++) {
+            note_number(guesses, &numbers, i);
             place_near_field(&maker, &numbers.items[i]);
             if (numbers.items[i].value)
                 place_by_others(&maker, &numbers.items[i]);
@@ -322,12 +356,15 @@ void guesses_make(struct guesses *guesses, const struct lab *lab, const struct s
     if (!guesses->count)
         return;
     credit_shared_ends(guesses);
+    if (guesses->number_count)
+        qsort(guesses->numbers, guesses->number_count, sizeof *guesses->numbers, compare_numbers);
     qsort(guesses->items, guesses->count, sizeof *guesses->items, compare_guesses);
 }
 
 void guesses_free(struct guesses *guesses)
 {
     free(guesses->items);
+    free(guesses->numbers);
     free(guesses->bounds);
     *guesses = (struct guesses){0};
 }

@@ -19,6 +19,9 @@ struct guess {
 struct guesses {
     struct guess *items; /* best first; among equals the last to end, and of those the innermost */
     size_t count, capacity;
+    struct relation
+        *numbers; /* the best reading of each byte for each value, by value, as the span [0, value) */
+    size_t number_count, number_capacity;
     uint8_t *bounds; /* working space */
     size_t bounds_capacity;
 };
@@ -30,4 +33,6 @@ bool guess_is_familiar(const struct lab *lab, const struct shapes *shapes, uint3
 
 /* Replaces the list with guesses about every byte that this input has found live and no field explains. */
 void guesses_make(struct guesses *guesses, const struct lab *lab, const struct shapes *shapes);
+/* The first of `numbers` with this value or a greater one. */
+const struct relation *guesses_first_number(const struct guesses *guesses, uint32_t value);
 void guesses_free(struct guesses *guesses);

@@ -14,7 +14,7 @@ enum {
     EARLY_INPUTS = 4,  /* these are repeated more, before anything is known of the target */
     REPEAT_EVERY = 16, /* on a calm target, one input in this many is repeated anyway */
     WRAP_MARGIN = 64,  /* hit counts wrap at 256: a count this far round is a rise */
-    REMEMBERED = 1 << 14,
+    REMEMBERED = 1 << 13,
 };
 
 enum edge_flag {
@@ -288,13 +288,13 @@ struct reading trial_run_afresh(struct trial *trial, struct bytes probe)
 
 static uint64_t key_of(const struct trial *trial, struct bytes probe)
 {
-    uint64_t lanes[4] = {trial->inputs, probe.size, 1, 2};
+    uint64_t lanes[4] = {rng_mix(trial->inputs), rng_mix(probe.size), 1, 2};
     size_t at = 0;
     for (; at + sizeof lanes <= probe.size; at += sizeof lanes) {
         uint64_t words[4];
         memcpy(words, probe.data + at, sizeof words);
         for (size_t i = 0; i < 4; i++)
-            lanes[i] = rng_mix(lanes[i] ^ words[i]);
+            lanes[i] = (lanes[i] ^ lanes[i] >> 32 ^ words[i]) * 0x9e3779b97f4a7c15U;
     }
     uint64_t rest[4] = {0};
     if (at < probe.size)

@@ -144,7 +144,7 @@ def main() -> None:
             f"| A mutant of 1 KiB with 16 lengths{what} | {times[key]} ns, {times[key] / run_ns:.1%} | {bar} |"
         )
     print(
-        f"| A lookup in {results:,} results, median and p99 | {times['lookup_median_ns'] / 1000:.1f} and "
+        f"| Lookup in {results:,} results, median and p99 | {times['lookup_median_ns'] / 1000:.1f} and "
         f"{times['lookup_p99_ns'] / 1000:.1f} µs | 50 µs |"
     )
     print(f"| Part of afl-fuzz's profile with no relations | {idle:.2%} | 2% |")

@@ -140,11 +140,10 @@ def main() -> None:
     print("| Measure | Result | Bar |\n| --- | --- | --- |")
     print(f"| One run of a 1 KiB image on `png` | {run_ns / 1000:.1f} µs | |")
     for key, what, bar in (("mutant_ns", "", "5%"), ("mutant_with_checksums_ns", " and 15 checksums", "")):
-        print(
-            f"| A mutant of 1 KiB with 16 lengths{what} | {times[key]} ns, {times[key] / run_ns:.1%} | {bar} |"
-        )
+        cost = f"{times[key]} ns, {times[key] / run_ns:.1%}"
+        print(f"| A mutant of 1 KiB with 16 lengths{what} | {cost} | {bar} |")
     print(
-        f"| Lookup in {results:,} results, median and p99 | {times['lookup_median_ns'] / 1000:.1f} and "
+        f"| A lookup in {results:,} results, median and p99 | {times['lookup_median_ns'] / 1000:.1f} and "
         f"{times['lookup_p99_ns'] / 1000:.1f} µs | 50 µs |"
     )
     print(f"| Part of afl-fuzz's profile with no relations | {idle:.2%} | 2% |")

@@ -1,5 +1,5 @@
-/* sketch: a small summary of an input's content (a MinHash of its 4-byte pieces), to find a similar input when
- * names give no parent. */
+/* sketch: a small summary of an input's content (a MinHash of its 4-byte pieces), to find a similar input
+ * when names give no parent. */
 #pragma once
 
 #include "proto/bytes.h"

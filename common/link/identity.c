@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/executable.h"
 #include "common/files.h"
 #include "common/memory.h"
 
@@ -73,20 +74,11 @@ static int open_program(const char *program)
 {
     if (strchr(program, '/'))
         return open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const char *folders = getenv("PATH");
-    for (const char *at = folders ? folders : "/bin:/usr/bin"; at;) {
-        int length = (int)strcspn(at, ":");
-        char *path = must_format("%.*s%s%s", length, at, length ? "/" : "", program);
-        struct stat status;
-        bool runs = stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-        int fd = runs ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-        free(path);
-        if (fd >= 0)
-            return fd;
-        at = at[length] ? at + length + 1 : NULL;
-    }
+    char *path = executable_on_path(program);
     errno = ENOENT;
-    return -1;
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    free(path);
+    return fd;
 }
 
 static bool digest_of_file(int fd, struct digest *digest)

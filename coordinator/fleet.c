@@ -11,7 +11,9 @@ static void kept_clear(struct kept_message *kept)
 {
     free(kept->frame);
     decoder_clear(&kept->decoder);
-    memset(kept, 0, sizeof *kept);
+    memset(&kept->message, 0, sizeof kept->message);
+    kept->frame = NULL;
+    kept->size = 0;
 }
 
 static bool keep_frame(struct kept_message *kept, struct bytes frame)
@@ -129,10 +131,10 @@ void fleet_take_report(struct fleet *fleet, struct fleet_node *node, const struc
 /* The totals are stored as the reports of one worker and one analyzer that did everything. */
 static void load_totals(struct fleet *fleet, struct store *store, const char *name)
 {
-    static const struct kept_message none;
-    struct kept_message stored = none;
+    static const struct message none;
+    struct kept_message stored = {0};
     if (keep_frame(&stored, store_get_blob(store, name)))
-        add_report(&fleet->totals, &none.message, &stored.message);
+        add_report(&fleet->totals, &none, &stored.message);
     kept_clear(&stored);
 }
 

@@ -32,7 +32,7 @@ static void wake_at(struct pass *pass, uint64_t when_ms)
 static bool is_available(struct pass *pass, const struct peer *peer, bool for_background)
 {
     const struct lessee *lessee = peer->lessee;
-    if (!lessee || peer->session.is_unreachable || lessee->is_running_alone || lessee->is_draining)
+    if (peer->session.is_unreachable || lessee->is_running_alone || lessee->is_draining)
         return false;
     /* Background work leaves a slot free for what a fuzzer is waiting for, if there are several. */
     if (lessee_free_slots(lessee) < (for_background && lessee->slot_count > 1 ? 2U : 1U))
@@ -49,7 +49,8 @@ static struct peer *least_busy(struct pass *pass, bool for_background)
 {
     struct peer *best = NULL;
     FOR_EACH_PEER (peer, pass->dispatcher->peers)
-        if (is_available(pass, peer, for_background) && (!best || peer->lessee->busy < best->lessee->busy))
+        if (peer->lessee && is_available(pass, peer, for_background) &&
+            (!best || peer->lessee->busy < best->lessee->busy))
             best = peer;
     return best;
 }

@@ -32,8 +32,8 @@ void peers_reap(struct peers *peers)
         next = peer->hh.next;
         if (peer->session.is_open)
             continue;
-        HASH_DEL(peers->table,
-                 peer); // NOLINT(clang-analyzer-unix.Malloc,clang-analyzer-core.NullDereference): uthash
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc,clang-analyzer-core.NullDereference): uthash's head
+        HASH_DEL(peers->table, peer);
         free((void *)peer->origin.connection.data);
         free((void *)peer->origin.address);
         free(peer);

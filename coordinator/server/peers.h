@@ -51,7 +51,8 @@ struct peers {
     struct encoder encoder;
 };
 
-#define FOR_EACH_PEER(each, peers) for (struct peer *each = (peers)->table; (each); (each) = (each)->hh.next)
+#define FOR_EACH_PEER(each, peers)                                                                           \
+    for (struct peer * (each) = (peers)->table; (each); (each) = (each)->hh.next)
 
 struct peer *peers_find(const struct peers *peers, struct bytes connection);
 /* With no session. */

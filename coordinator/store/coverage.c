@@ -27,7 +27,8 @@ static void clear(struct coverage *coverage)
 {
     free(coverage->smallest);
     free(coverage->edges);
-    *coverage = (struct coverage){0};
+    coverage->smallest = coverage->edges = NULL;
+    coverage->map_size = coverage->edge_count = coverage->edge_capacity = 0;
 }
 
 void coverage_destroy(struct coverage *coverage)

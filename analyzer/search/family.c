@@ -1,5 +1,7 @@
 #include "analyzer/search/family.h"
 
+#include <stdlib.h>
+
 #include "analyzer/search/resize.h"
 #include "analyzer/search/sense.h"
 
@@ -7,9 +9,11 @@ enum {
     MAX_STEP = 32,
     MAX_PREAMBLE = 64, /* bytes of a container, or of the input, before its first record */
     MAX_WIDE_PREAMBLE_IN_SPAN = 16,
+    MAX_MISPLACEMENT = 2,
     MAX_WEIGHED = 64,
     WIDE_SUPPORT = 8, /* the least for a link */
     NARROW_SUPPORT = 10,
+    FIRM_SUPPORT = 18, /* for a link of single bytes to vouch for records with tags not seen before */
     WEAKEST_SHARE = 8, /* a member's spoiling must do at least 1/8 of the harm of its kin's */
 };
 
@@ -180,8 +184,9 @@ static void weigh(const struct lab *lab, const struct shape *shape, struct link 
     }
     for (uint8_t trailer = 1; trailer <= link->step; trailer++)
         link->trailer = trailers[trailer] > trailers[link->trailer] ? trailer : link->trailer;
-    link->is_regular = is_wide(shape) ? 2 * against <= tried : against == 0;
     link->support = support > 3 * against ? support - 3 * against : 0;
+    link->is_regular =
+        is_wide(shape) ? 2 * against <= tried : 8 * against <= tried && link->support >= FIRM_SUPPORT;
 }
 
 static void learn_link(const struct lab *lab, struct shape *shape)
@@ -264,9 +269,30 @@ static bool relearn_links(struct lab *lab, struct shapes *shapes)
             continue;
         shape->link_proofs = shape->proofs + 1;
         learn_link(lab, shape);
-        changed |= before.step != shape->link.step || before.alignment != shape->link.alignment;
+        changed |= before.support != shape->link.support;
     }
     return changed;
+}
+
+/* An early proof can misplace a span by a byte or two, which a firm link of the same spelling shows up. */
+static void realign(struct lab *lab, const struct shapes *shapes, struct finding *finding)
+{
+    struct form own = form_of(&finding->relation);
+    const struct shape *current = shapes_find(shapes, &finding->relation);
+    if (!form_is_local(own) || (current && current->link.alignment))
+        return;
+    for (const struct shape *shape = shapes->known; shape < shapes->known + shapes->count; shape++) {
+        struct relation r;
+        if (shape->link.support < FIRM_SUPPORT || shape->form.encoding != own.encoding ||
+            shape->form.width != own.width || shape->form.unit != own.unit ||
+            !form_read(shape->form, lab->input, finding->relation.pos, &r))
+            continue;
+        if (is_known_at(lab, shape, padded_end(&r, shape->link) + shape->link.step) &&
+            abs((int)r.end - (int)finding->relation.end) <= MAX_MISPLACEMENT) {
+            *finding = (struct finding){.relation = r};
+            return;
+        }
+    }
 }
 
 void family_extend(struct lab *lab, struct shapes *shapes)
@@ -275,8 +301,11 @@ void family_extend(struct lab *lab, struct shapes *shapes)
         if (!lab->findings[i].extended && !relation_is_checksum(&lab->findings[i].relation))
             shapes_learn(shapes, &lab->findings[i].relation, lab->input);
     if (relearn_links(lab, shapes))
-        for (size_t i = 0; i < lab->finding_count; i++)
+        for (size_t i = lab->finding_count; i-- > 0;) {
             lab->findings[i].extended = false;
+            if (!relation_is_checksum(&lab->findings[i].relation))
+                realign(lab, shapes, &lab->findings[i]);
+        }
     fill(lab, shapes, 0, (uint32_t)lab->input.size, MAX_PREAMBLE, 0);
     for (size_t count = 0; count != lab->finding_count && !trial_is_over(lab->trial);) {
         count = lab->finding_count;

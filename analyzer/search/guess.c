@@ -188,7 +188,7 @@ static void place_near_field(struct maker *m, const struct number *number)
     if (!number->value)
         return;
     place(m, number, 1, pos, 2);
-    place(m, number, 1, 0, number->is_wide && !is_text ? 3 : 0);
+    place(m, number, 1, 0, number->is_wide && !encoding_is_variable(number->field.encoding) ? 3 : 0);
     for (size_t i = 0; i < (number->is_wide ? COUNT_OF(distances) : 2); i++) {
         int score = number->is_wide ? (i < 4 ? 0 : -1) : 0;
         place(m, number, 1, field_end + distances[i], score);

@@ -1,5 +1,7 @@
 #include "analyzer/search/placing.h"
 
+#include <stdlib.h>
+
 #include "analyzer/search/sense.h"
 
 enum {
@@ -7,6 +9,7 @@ enum {
     FILLER_BYTES = 8,
     MAX_SLACK = 48, /* ignored bytes past a span's end, beyond which its end is not looked for */
     MAX_STARTS = 24,
+    MAX_TRAILER = 4,
     CONTAINERS_TESTED = 8,
 };
 
@@ -186,11 +189,15 @@ static bool place_by_filler(const struct prober *p, const struct starts *starts,
             takes_filler(p, *start + size))
             return size > 0 || (last == *start && i == 0);
     }
-    /* Next: a usual place whose end is the last to take it, or any such place that takes it at its start. */
-    *start = last - size;
-    for (size_t i = 0; is_sharp && i < starts->count; i++)
-        if (starts->places[i] + size == last)
+    /* Next: a usual place whose end is the last to take it, or whose terminator is. */
+    for (size_t i = 0; i < starts->count; i++) {
+        *start = starts->places[i];
+        bool may_be_terminated = size > 1 && *start > r->pos && *start + size == last + 1;
+        if ((is_sharp && *start + size == last) || (may_be_terminated && takes_filler(p, *start)))
             return true;
+    }
+    /* Then any place that takes it at both ends. */
+    *start = last - size;
     if (last >= size && (*start >= r->pos + r->width || last <= r->pos) && takes_filler(p, *start)) {
         bool guess_is_as_good = r->end <= last && takes_filler(p, r->start) && takes_filler(p, r->end);
         *start = guess_is_as_good ? r->start : *start;
@@ -298,10 +305,21 @@ bool placing_settle(struct lab *lab, const struct shapes *shapes, struct claim *
 static bool ends_with_another(const struct lab *lab, const struct claim *claim, size_t index, uint32_t end)
 {
     const struct relation *outer = lab_enclosing(lab, end, end);
-    if (end == lab->input.size || (outer && outer->end == end) || claim->relations[0].end == end)
+    if (end == lab->input.size || (outer && outer->end == end))
         return true;
-    for (size_t i = 1; i < index; i++)
+    for (size_t i = 0; i < index; i++)
         if (claim->relations[i].end == end)
+            return true;
+    return false;
+}
+
+static bool is_placed_like_another(const struct claim *claim, size_t index, uint32_t start)
+{
+    struct relation moved = claim->relations[index];
+    moved.end = start + size_of(&moved);
+    moved.start = start;
+    for (size_t i = 1; i < index; i++)
+        if (form_equal(form_of(&claim->relations[i]), form_of(&moved)))
             return true;
     return false;
 }
@@ -327,8 +345,11 @@ static void place_container(struct lab *lab, const struct shapes *shapes, struct
         uint32_t end = start + size_of(r);
         if (start > leaf->start || end < leaf->end)
             continue;
-        int score = (rank == 0 ? 3 : rank == 1) +
-                    (ends_with_another(lab, claim, index, end) ? (i < usual_count ? 4 : 2) : 0);
+        int score = (rank == 0 ? 2 : rank == 1) + (is_placed_like_another(claim, index, start) ? 3 : 0);
+        if (ends_with_another(lab, claim, index, end))
+            score += rank < 2 || end == lab->input.size ? 5 : i < usual_count ? 3 : 2;
+        else if (end - leaf->end <= MAX_TRAILER)
+            score += 1;
         if (rank++ < 2 && index <= CONTAINERS_TESTED &&
             edit_works_at(lab, claim, index, start, EDIT_DOUBLE, proof))
             score += 4;
@@ -340,9 +361,18 @@ static void place_container(struct lab *lab, const struct shapes *shapes, struct
     move_to(claim, index, best);
 }
 
+static int compare_outermost_first(const void *left, const void *right)
+{
+    const struct relation *a = left;
+    const struct relation *b = right;
+    return size_of(a) != size_of(b) ? (size_of(a) > size_of(b) ? -1 : 1)
+                                    : (a->pos > b->pos) - (a->pos < b->pos);
+}
+
 void placing_settle_company(struct lab *lab, const struct shapes *shapes, struct claim *claim,
                             const struct proof *proof)
 {
+    qsort(claim->relations + 1, claim->count - 1, sizeof *claim->relations, compare_outermost_first);
     for (size_t i = 1; i < claim->count; i++) {
         const struct relation *r = &claim->relations[i];
         if (size_of(r) != size_of(claim->relations))

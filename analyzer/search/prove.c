@@ -29,8 +29,7 @@ static bool try_claim(struct lab *lab, struct shapes *shapes, const struct guess
         struct proof proof;
         if (!resize_proves(lab, claim, edits[i], &proof))
             continue;
-        /* Any number that makes the parser want more bytes passes the weaker control, wherever they are put.
-         */
+        /* Any number that makes the parser want more bytes passes the weaker control. */
         if (proof.stale_is_harmless && !guess->meets_bound &&
             !shapes_trust(shapes, claim->relations, lab->input))
             continue;
@@ -68,7 +67,7 @@ static bool try_guess(struct lab *lab, struct shapes *shapes, const struct guess
                            guess->relation.width >= 4;
         if (!is_worth_it || (company == COMPANY_LOOSE && !is_plausible))
             continue;
-        size_t edit_count = is_likely ? 4 : is_plausible && guess->is_usual ? 2 : 1;
+        size_t edit_count = is_likely ? 4 : !is_plausible ? 1 : guess->is_prime ? 3 : guess->is_usual ? 2 : 1;
         if (company_gather(lab, guesses, guess, company, &claim) &&
             try_claim(lab, shapes, guess, &claim,
                       company == COMPANY_NONE ? edit_count : (edit_count + 1) / 2))

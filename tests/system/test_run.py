@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from support.afl import fuzzer_stats, saved_inputs
-from support.campaign import contents, figure, local_relations, make_seeds, process_with, status, three_sizes
+from support.campaign import (FakeInstance, contents, exported, figure, local_relations, make_seeds,
+                              process_with, status, three_sizes)
 from support.moods import GOOD, moods
 from support.processes import descendants, is_running
 from support.project import MUTATOR, SHIFTWORK, TARGET_SOURCES
@@ -97,8 +98,7 @@ def test_fuzzing_goes_on_when_the_coordinator_is_killed(run, processes):
     os.kill(process_with(processes, " coordinator "), signal.SIGKILL)
     process.wait_for_output("the coordinator was killed")
     late = three_sizes(b"after", b"the kill")
-    (run.out / "by-hand/queue").mkdir(parents=True)
-    (run.out / "by-hand/queue/id:000000").write_bytes(late)
+    FakeInstance(run.out / "by-hand").add(late)
     process.wait_for(lambda: local_relations(run.out, late), "the new coordinator to serve relations")
     assert is_running(fuzzer) and run.fuzzer_pid() == fuzzer
 
@@ -184,10 +184,34 @@ def test_a_new_build_is_adopted(run, afl):
     process = run.start()
     assert local_relations(run.out, SEED)
     new = three_sizes(b"for the", b"new build")
-    (run.out / "by-hand/queue").mkdir(parents=True)
-    (run.out / "by-hand/queue/id:000000").write_bytes(new)
+    FakeInstance(run.out / "by-hand").add(new)
     process.wait_for(lambda: local_relations(run.out, new), "the new build to be analyzed")
     assert "refused" not in process.output
+
+
+def test_a_recompile_during_the_run_is_followed(run, afl, processes, tmp_path):
+    run.target = [shutil.copy(run.target[0], tmp_path / "target")]
+    process = run.start()
+    run.wait_for_figure("relations")
+    first_build = status(processes, run.out)["build"]
+    os.replace(shutil.copy(afl.compile("three_sizes.c", "-O0"), tmp_path / "new"), run.target[0])
+    os.kill(process_with(processes, " analyzer "), signal.SIGKILL)
+    process.wait_for(lambda: status(processes, run.out).get("build", first_build) != first_build, "the move")
+    new = three_sizes(b"for the", b"new build")
+    FakeInstance(run.out / "by-hand").add(new)
+    process.wait_for(lambda: local_relations(run.out, new), "the new build to be analyzed")
+
+
+def test_statistics_emptied_by_a_full_disk_lose_no_work(run, processes, tmp_path):
+    run.start().wait_for(lambda: len(saved_inputs(run.fuzzer / "queue")) > 3, "a few finds")
+    assert run.process.stop() == 0
+    queue_size = len(saved_inputs(run.fuzzer / "queue"))
+    (run.fuzzer / "crashes/id:000099").write_bytes(b"not yet collected")
+    (run.fuzzer / "fuzzer_stats").write_bytes(b"")
+    assert run.start().stop() == 0 and "is damaged" in run.process.output
+    assert len(saved_inputs(run.fuzzer / "queue")) >= queue_size
+    assert "/.shiftwork/damaged/fuzzer-0." in (run.fuzzer / "fuzzer_setup").read_text()
+    assert b"not yet collected" in contents(exported(processes, run.out, tmp_path / "export"), "crashes/*")
 
 
 @pytest.mark.parametrize("target, cause", [("./nowhere", "nowhere"), ("/bin/true", "instrument")])

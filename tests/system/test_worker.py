@@ -105,6 +105,7 @@ def test_a_host_with_no_seeds_waits_for_the_campaigns(fleet):
     fleet.worker("old")
     worker.wait_for(lambda: fuzzer_stats(fleet.folder / "new/fuzzer-0"), "afl-fuzz to start")
     assert contents(fleet.folder / "new", "fuzzer-0/queue/*,orig:*") == {three_sizes()}
+    assert worker.stop() == 0
 
 
 def test_sigterm_hands_in_a_backlog_larger_than_any_buffer(fleet):

@@ -25,6 +25,7 @@ struct fuzzer {
     struct fuzzers *all;
     unsigned index;
     char *name, *folder;
+    char *salvaged_queue; /* or NULL */
     struct service *service;
     struct console console;
     uint64_t stats_before_start_ms; /* when fuzzer_stats had been written, as of the last start */
@@ -44,13 +45,25 @@ struct fuzzers {
     struct fuzzer members[];
 };
 
+/* afl-fuzz's -i. */
+static const char *choose_input(struct fuzzer *fuzzer)
+{
+    char *salvaged = workplace_set_aside_if_damaged(fuzzer->all->recipe->out, fuzzer->name);
+    if (salvaged) {
+        free(fuzzer->salvaged_queue);
+        fuzzer->salvaged_queue = salvaged;
+    }
+    const char *seeds = fuzzer->salvaged_queue ? fuzzer->salvaged_queue : fuzzer->all->seeds;
+    return !seeds || workplace_has_work(fuzzer->folder) ? "-" : seeds;
+}
+
 static bool prepare(void *context, struct child_command *command)
 {
     struct fuzzer *fuzzer = context;
     const struct fuzzers *all = fuzzer->all;
     if (clock_monotonic_ms() < all->created_ms + PREDECESSOR_WAIT_MS && afl_folder_is_in_use(fuzzer->folder))
         return false;
-    const char *input = !all->seeds || workplace_has_work(fuzzer->folder) ? "-" : all->seeds;
+    const char *input = choose_input(fuzzer);
     console_begin(&fuzzer->console);
     fuzzer->stats_before_start_ms = afl_file_written_ms(fuzzer->folder, "fuzzer_stats");
     fuzzer->active_ms = clock_monotonic_ms();
@@ -179,6 +192,7 @@ void fuzzers_destroy(struct fuzzers *fuzzers)
         console_close(&fuzzer->console);
         free(fuzzer->name);
         free(fuzzer->folder);
+        free(fuzzer->salvaged_queue);
         free(fuzzer->trouble);
     }
     free(fuzzers->seeds);

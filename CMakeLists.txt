@@ -38,6 +38,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(MHD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
@@ -65,9 +66,16 @@ shiftwork_library(proto PkgConfig::SODIUM PkgConfig::ZLIB PkgConfig::MSGPACK)
 shiftwork_library(common proto PkgConfig::INIH PkgConfig::JANSSON PkgConfig::SQLITE PkgConfig::UV PkgConfig::ZMQ
                   Threads::Threads m)
 shiftwork_library(analyzer common PkgConfig::DW)
-shiftwork_library(coordinator common)
+shiftwork_library(coordinator common PkgConfig::MHD)
 shiftwork_library(worker common)
 shiftwork_library(cli analyzer coordinator worker)
+
+# The web page is built into the executable, with its chart library (Debian's libjs-dygraphs).
+find_path(DYGRAPHS_FOLDER dygraph.min.js PATHS /usr/share/javascript/dygraphs NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+set(page_folder ${PROJECT_SOURCE_DIR}/coordinator/http/page)
+file(GLOB page_files CONFIGURE_DEPENDS ${page_folder}/*)
+set_source_files_properties(coordinator/http/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+                            COMPILE_DEFINITIONS "PAGE_FOLDER=\"${page_folder}\";DYGRAPHS_FOLDER=\"${DYGRAPHS_FOLDER}\"")
 
 add_executable(shiftwork cli/main.c)
 target_link_libraries(shiftwork PRIVATE cli)

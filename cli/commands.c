@@ -17,6 +17,7 @@ extern const struct command import_command;
 
 /* Looking at a campaign. */
 extern const struct command status_command;
+extern const struct command crashes_command;
 
 const struct command *const commands[] = {
     /* One machine. */
@@ -36,6 +37,7 @@ const struct command *const commands[] = {
 
     /* Looking at a campaign. */
     &status_command,
+    &crashes_command,
 
     NULL,
 };

@@ -50,6 +50,11 @@ static const struct option_spec options[] = {
      .offset = offsetof(struct settings, build),
      .argument = "HEX",
      .help = "first move the campaign to the build with this digest"},
+    {.name = "on-crash",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct settings, coordinator.on_crash),
+     .argument = "COMMAND",
+     .help = "run this shell command once for each new group of crashes, with SHIFTWORK_CRASH_* set"},
     {0},
 };
 
@@ -202,9 +207,11 @@ static enum exit_status run_coordinator(const void *untyped, const struct argume
 
 const struct command coordinator_command = {
     .name = "coordinator",
-    .synopsis = "--state DIR [--listen ENDPOINT]... [--watch OUT]...",
+    .synopsis = "--state DIR [--listen ENDPOINT]... [--watch OUT]... [--http ADDR:PORT]",
     .summary = "Keep a campaign's inputs, relations and crashes, and hand out its work.",
     .groups = (const struct option_group[]){{options, 0},
+                                            {http_options, offsetof(struct settings, coordinator.http)},
+                                            {http_token_options, offsetof(struct settings, coordinator.http)},
                                             {coordinator_policy_options,
                                              offsetof(struct settings, coordinator.policy)},
                                             {heartbeat_options, offsetof(struct settings, heartbeat)},

@@ -108,6 +108,7 @@ static bool start_daemons(struct campaign *campaign, struct err *err)
                         !getenv("AFL_NO_AFFINITY") &&
                         cores_leave_to_fuzzers(&campaign->analyzer_cpus, fuzzing->recipe.count);
     campaign->coordinator = (struct daemon){.role = "coordinator",
+                                            .http_token = campaign->settings->http.token,
                                             .add_arguments = add_coordinator_arguments,
                                             .refused = on_refused,
                                             .context = campaign};

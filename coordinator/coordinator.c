@@ -9,6 +9,9 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "coordinator/build_request.h"
+#include "coordinator/crash_hook.h"
+#include "coordinator/http/http.h"
+#include "coordinator/status/crash_groups.h"
 #include "coordinator/status/status.h"
 
 /* `keys add` and `keys revoke` tell the coordinator at once. This is for a folder that something else
@@ -24,6 +27,8 @@ struct coordinator {
     uint64_t keys_read_ms;
     struct server *server;
     struct listener *listener;
+    struct http *http;             /* NULL unless asked for */
+    struct crash_hook *crash_hook; /* likewise */
 };
 
 static struct moment now(void)
@@ -61,6 +66,11 @@ static json_t *answer_status(struct coordinator *coordinator, const json_t *argu
     return coordinator_status(coordinator);
 }
 
+static json_t *answer_crashes(struct coordinator *coordinator, const json_t *arguments, struct err *err)
+{
+    return crash_groups_answer(coordinator->store, coordinator->settings->state, arguments, err);
+}
+
 static json_t *answer_build(struct coordinator *coordinator, const json_t *arguments, struct err *err)
 {
     return build_request_when_running(coordinator->server, coordinator->store, arguments, err);
@@ -78,6 +88,7 @@ static const struct verb {
     json_t *(*answer)(struct coordinator *coordinator, const json_t *arguments, struct err *err);
 } verbs[] = {
     {"status", false, answer_status},
+    {"crashes", false, answer_crashes},
     {"build", true, answer_build},
     {"read_keys", true, answer_read_keys},
 };
@@ -121,7 +132,9 @@ static uint64_t step(void *context)
 {
     struct coordinator *coordinator = context;
     read_keys_if_older(coordinator, READ_KEYS_EVERY_MS);
-    return server_step(coordinator->server, now());
+    uint64_t due_ms = server_step(coordinator->server, now());
+    crash_hook_check(coordinator->crash_hook);
+    return due_ms;
 }
 
 static bool send_frame(void *context, struct bytes connection, struct bytes frame)
@@ -153,6 +166,20 @@ static bool start_listening(struct coordinator *coordinator, uv_loop_t *loop, st
     return coordinator->listener != NULL;
 }
 
+static bool start_reporting(struct coordinator *coordinator, uv_loop_t *loop, struct err *err)
+{
+    const struct coordinator_settings *settings = coordinator->settings;
+    if (settings->on_crash)
+        coordinator->crash_hook =
+            crash_hook_start(loop, &(struct crash_hook_parts){settings->on_crash, settings->state,
+                                                              coordinator->store, coordinator->server});
+    if (!settings->http.address)
+        return true;
+    coordinator->http = http_start(
+        loop, &settings->http, &(struct site){coordinator->store, coordinator->server, settings->state}, err);
+    return coordinator->http != NULL;
+}
+
 static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct err *err)
 {
     const struct coordinator_settings *settings = coordinator->settings;
@@ -166,7 +193,7 @@ static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct err *
                                  {coordinator, answer}};
     coordinator->server = server_create(&parts, now());
     return (!settings->build || server_adopt_build(coordinator->server, settings->build, err)) &&
-           start_listening(coordinator, loop, err);
+           start_listening(coordinator, loop, err) && start_reporting(coordinator, loop, err);
 }
 
 struct coordinator *coordinator_start(uv_loop_t *loop, const struct coordinator_settings *settings,
@@ -191,8 +218,10 @@ void coordinator_stop(struct coordinator *coordinator)
 {
     if (!coordinator)
         return;
+    http_stop(coordinator->http);
     listener_close(coordinator->listener);
     coordinator->listener = NULL;
+    crash_hook_stop(coordinator->crash_hook);
     if (coordinator->server)
         server_stop(coordinator->server);
     server_destroy(coordinator->server);

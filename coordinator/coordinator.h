@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <uv.h>
 
+#include "coordinator/http/settings.h"
 #include "coordinator/policy.h"
 #include "proto/digest.h"
 
@@ -14,6 +15,8 @@ struct coordinator_settings {
     const struct digest
         *build; /* moves the campaign to this build; NULL keeps its own, or its first analyzer's */
     struct coordinator_policy policy;
+    struct http_settings http;
+    const char *on_crash; /* a shell command; or NULL */
 };
 
 struct coordinator;

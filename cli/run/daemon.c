@@ -58,6 +58,8 @@ static bool prepare(void *context, struct child_command *command)
                                       .output_fd = daemon->output[1],
                                       .niceness = daemon->niceness,
                                       .cpus = daemon->cpus};
+    if (daemon->http_token)
+        child_set_variable(&command->environment, "SHIFTWORK_HTTP_TOKEN", daemon->http_token);
     words_add(&command->arguments, must_format("%s", program_invocation_name));
     words_add(&command->arguments, must_format("%s", daemon->role));
     words_add(&command->arguments, must_format("--log-level=warning"));

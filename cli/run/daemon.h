@@ -9,6 +9,7 @@ struct daemon {
     const char *role; /* the subcommand */
     int niceness;
     const cpu_set_t *cpus;
+    const char *http_token; /* or NULL; it goes in the environment, which other users cannot read */
     /* Adds the rest of its command line, before each start. */
     void (*add_arguments)(void *context, struct words *arguments);
     /* It would not start at all, and has said why. */

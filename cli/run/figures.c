@@ -4,11 +4,8 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/phrase.h"
 #include "common/text.h"
-
-struct phrase {
-    char text[64];
-};
 
 struct host_sums {
     uint64_t ours, running, speed, crashes, hangs;
@@ -35,27 +32,6 @@ static uint64_t campaign_count(const struct figures *figures, const char *group,
     return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
-/* "987", "12.3k", "4.56M" */
-static struct phrase rounded(uint64_t count)
-{
-    static const char *const units[] = {"", "k", "M", "G", "T", "P", "E"};
-    double value = (double)count;
-    size_t unit = 0;
-    for (; count >= 10000 && value >= 999.5; unit++)
-        value /= 1000;
-    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%.*f%s", decimals, value, units[unit]);
-    return phrase;
-}
-
-static struct phrase counted(uint64_t count, const char *one, const char *many)
-{
-    struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%.16s %s", rounded(count).text, count == 1 ? one : many);
-    return phrase;
-}
-
 static struct phrase duration(uint64_t ms)
 {
     uint64_t seconds = (ms + 500) / 1000;
@@ -75,18 +51,18 @@ char *figures_line(const struct figures *figures)
     else if (sums.speed == 0) /* afl-fuzz has not told it yet */
         snprintf(pace.text, sizeof pace.text, "fuzzing");
     else
-        pace = counted(sums.speed, "exec/s", "execs/s");
+        pace = phrase_counted(sums.speed, "exec/s", "execs/s");
     if (!figures->campaign)
         return must_format("%s | %s | %s | waiting for the coordinator", duration(figures->elapsed_ms).text,
-                           pace.text, counted(sums.crashes, "crash", "crashes").text);
-    return must_format("%s | %s | %s | %s | %s/%s analyzed | %s | %s by shiftwork",
-                       duration(figures->elapsed_ms).text, pace.text,
-                       counted(campaign_count(figures, "crashes", "inputs"), "crash", "crashes").text,
-                       counted(campaign_count(figures, NULL, "edges"), "edge", "edges").text,
-                       rounded(campaign_count(figures, "inputs", "analyzed")).text,
-                       rounded(campaign_count(figures, "inputs", "unique")).text,
-                       counted(campaign_count(figures, NULL, "relations"), "relation", "relations").text,
-                       counted(campaign_count(figures, "mutator", "finds"), "find", "finds").text);
+                           pace.text, phrase_counted(sums.crashes, "crash", "crashes").text);
+    return must_format(
+        "%s | %s | %s | %s | %s/%s analyzed | %s | %s by shiftwork", duration(figures->elapsed_ms).text,
+        pace.text, phrase_counted(campaign_count(figures, "crashes", "inputs"), "crash", "crashes").text,
+        phrase_counted(campaign_count(figures, NULL, "edges"), "edge", "edges").text,
+        phrase_count(campaign_count(figures, "inputs", "analyzed")).text,
+        phrase_count(campaign_count(figures, "inputs", "unique")).text,
+        phrase_counted(campaign_count(figures, NULL, "relations"), "relation", "relations").text,
+        phrase_counted(campaign_count(figures, "mutator", "finds"), "find", "finds").text);
 }
 
 static void print_campaign(const struct figures *figures, FILE *stream)
@@ -98,14 +74,14 @@ static void print_campaign(const struct figures *figures, FILE *stream)
     fprintf(stream, "  edges      %" PRIu64 "\n", campaign_count(figures, NULL, "edges"));
     if (relations > 0)
         fprintf(stream, "  relations  %" PRIu64 ", in %s\n", relations,
-                counted(campaign_count(figures, "inputs", "with_relations"), "input", "inputs").text);
+                phrase_counted(campaign_count(figures, "inputs", "with_relations"), "input", "inputs").text);
     else
         fprintf(stream, "  relations  none%s\n",
                 analyzed > 0 ? ": the target has checked no length, offset or checksum so far" : " yet");
     uint64_t lookups = campaign_count(figures, "mutator", "lookups");
     fprintf(stream, "  mutator    %s in %s; it had relations at %" PRIu64 "%% of picks\n",
-            counted(campaign_count(figures, "mutator", "finds"), "find", "finds").text,
-            counted(campaign_count(figures, "mutator", "executions"), "execution", "executions").text,
+            phrase_counted(campaign_count(figures, "mutator", "finds"), "find", "finds").text,
+            phrase_counted(campaign_count(figures, "mutator", "executions"), "execution", "executions").text,
             lookups ? 100 * campaign_count(figures, "mutator", "hits") / lookups : 0);
     fprintf(stream, "  crashes    %" PRIu64 "\n", campaign_count(figures, "crashes", "inputs"));
 }
@@ -115,14 +91,15 @@ void figures_print_summary(const struct figures *figures, FILE *stream)
     struct host_sums sums = sum_instances(figures->host);
     const struct worker_totals *totals = &figures->host->totals;
     fprintf(stream, "Fuzzed for %s with %s: %s, %s.\n", duration(figures->elapsed_ms).text,
-            counted(sums.ours, "fuzzer", "fuzzers").text,
-            counted(totals->executions, "execution", "executions").text,
-            counted(totals->finds, "new queue entry", "new queue entries").text);
+            phrase_counted(sums.ours, "fuzzer", "fuzzers").text,
+            phrase_counted(totals->executions, "execution", "executions").text,
+            phrase_counted(totals->finds, "new queue entry", "new queue entries").text);
     if (figures->campaign)
         print_campaign(figures, stream);
     else
         fprintf(stream, "The coordinator did not answer. The fuzzers saved %s and %s.\n",
-                counted(sums.crashes, "crash", "crashes").text, counted(sums.hangs, "hang", "hangs").text);
+                phrase_counted(sums.crashes, "crash", "crashes").text,
+                phrase_counted(sums.hangs, "hang", "hangs").text);
     char *word = text_shell_word(figures->host->folder), *out = text_printable(bytes_of_text(word));
     bool has_crashes = campaign_count(figures, "crashes", "inputs") > 0;
     fprintf(stream, "Run the same command to resume. For more: shiftwork %s --state %s\n",

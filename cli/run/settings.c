@@ -16,16 +16,11 @@ static const struct option_spec own_options[] = {
 };
 
 static const struct option_spec for_coordinator[] = {
-    {.name = "http",
-     .type = OPTION_TEXT,
-     .offset = MEMBER(http),
-     .argument = "ADDR:PORT",
-     .help = "serve the campaign's web page and metrics there"},
     {.name = "on-crash",
      .type = OPTION_TEXT,
      .offset = MEMBER(on_crash),
      .argument = "COMMAND",
-     .help = "run this once for each new group of crashes"},
+     .help = "run this shell command once for each new group of crashes, with SHIFTWORK_CRASH_* set"},
     {.name = "listen",
      .type = OPTION_LIST,
      .offset = MEMBER(listen),
@@ -55,6 +50,8 @@ const struct option_group run_groups[] = {
     {own_options, 0},
     {for_analyzer, 0},
     {search_options, MEMBER(search)},
+    {http_options, MEMBER(http)},
+    {http_token_options, MEMBER(http)},
     {for_coordinator, 0},
     {coordinator_policy_options, MEMBER(policy)},
     {0},
@@ -73,6 +70,7 @@ bool run_count_analyzers(const struct run_settings *settings, unsigned cores, un
 
 void run_forward_to_coordinator(const struct run_settings *settings, struct words *arguments)
 {
+    forward_options(arguments, http_options, &settings->http);
     forward_options(arguments, for_coordinator, settings);
     forward_options(arguments, coordinator_policy_options, &settings->policy);
 }

@@ -9,7 +9,8 @@ struct run_settings {
     struct fuzzing_settings fuzzing;
     const char *analyzers; /* text, since 0 and "not given" differ */
 
-    const char *http, *on_crash;
+    struct http_settings http;
+    const char *on_crash;
     struct option_list listen;
     struct coordinator_policy policy;
 

@@ -176,6 +176,12 @@ void server_check_keys(struct server *server)
     sessions_review(server);
 }
 
+void server_commit(struct server *server)
+{
+    struct err err;
+    commit(server, &err);
+}
+
 bool server_adopt_build(struct server *server, const struct digest *build, struct err *err)
 {
     if (server->is_paused) {

@@ -59,6 +59,8 @@ void server_probe_peers(struct server *server);
 void server_check_keys(struct server *server);
 /* Notes a connection that was turned away before it could say hello. */
 void server_note_unlisted_key(struct server *server, const struct digest *key, const char *address);
+/* Makes durable what was written outside a batch. A failure pauses the intake. */
+void server_commit(struct server *server);
 /* Moves the campaign to this build, durably, and turns away the analyzers of any other. */
 bool server_adopt_build(struct server *server, const struct digest *build, struct err *err);
 

@@ -1,128 +1,98 @@
 #include "coordinator/status/status.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <sys/statvfs.h>
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "coordinator/status/document.h"
+#include "coordinator/status/health.h"
+#include "coordinator/status/nodes.h"
+#include "coordinator/status/sizing.h"
 #include "coordinator/store/corpus.h"
 
-enum { NO_ANALYZER_AFTER_MS = 10000, LISTED_SET_ASIDE = 100 };
+enum { LISTED_SET_ASIDE = 100, ARRIVAL_WINDOW_MS = 600000 };
 
-static json_int_t whole(uint64_t number)
+static uint64_t age_ms(const struct status_view *view, uint64_t unix_ms)
 {
-    return number < INT64_MAX ? (json_int_t)number : INT64_MAX;
+    return unix_ms && unix_ms < view->unix_ms ? view->unix_ms - unix_ms : 0;
 }
 
-static json_t *text_json(const char *raw)
+static bool keep_first(void *subject, const struct queued_job *job)
 {
-    char *printable = text_printable(bytes_of_text(raw ? raw : ""));
-    json_t *text = json_string(printable);
-    free(printable);
-    return text;
+    *(uint64_t *)subject = job->task.subject;
+    return false;
 }
 
 static uint64_t backlog_age_ms(const struct status_view *view)
 {
-    uint64_t added_ms = corpus_get(view->store, jobs_oldest_pending(view->store)).added_ms;
-    return added_ms && added_ms < view->unix_ms ? view->unix_ms - added_ms : 0;
+    uint64_t crash = 0;
+    jobs_visit(view->store, PRIORITY_REPLAY, keep_first, &crash);
+    uint64_t of_crash = age_ms(
+        view, db_number(view->store->db, "SELECT added FROM crashes WHERE id = ?", VALUES(as_number(crash))));
+    uint64_t of_input = age_ms(view, corpus_get(view->store, jobs_oldest_pending(view->store)).added_ms);
+    return of_crash > of_input ? of_crash : of_input;
 }
 
-static bool has_connected(const struct fleet *fleet, enum role role)
+static struct disk_space disk_space_of(const char *folder)
 {
-    for (size_t i = 0; i < fleet->count; i++)
-        if (fleet->nodes[i]->peer && fleet_hello(fleet->nodes[i])->role == role)
-            return true;
-    return false;
+    struct statvfs disk;
+    if (statvfs(folder, &disk) != 0)
+        return (struct disk_space){0};
+    return (struct disk_space){disk.f_bavail * disk.f_frsize, disk.f_blocks * disk.f_frsize};
 }
 
-static void add_reason(json_t *reasons, const char *code, const char *message)
+static json_t *finding_json(enum reason reason, const struct finding *finding, size_t count)
 {
-    json_array_append_new(reasons, json_pack("{s:s, s:o}", "code", code, "message", text_json(message)));
-}
-
-static json_t *reasons_json(const struct status_view *view)
-{
-    json_t *reasons = json_array();
-    if (!view->running) {
-        add_reason(reasons, "coordinator_stopped", "the coordinator is not running");
-        return reasons;
-    }
-    if (view->running->pause)
-        add_reason(reasons, "intake_paused", view->running->pause->message);
-    if (!has_connected(view->fleet, ROLE_WORKER))
-        add_reason(reasons, "no_worker", "no worker is connected");
-    if (!has_connected(view->fleet, ROLE_ANALYZER) && backlog_age_ms(view) >= NO_ANALYZER_AFTER_MS)
-        add_reason(reasons, "no_analyzer", "inputs are waiting, and no analyzer is connected");
-    return reasons;
-}
-
-static json_t *mutator_json(const struct mutator_counts *counts)
-{
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "lookups", whole(counts->lookups),
-                     "hits", whole(counts->hits), "carried", whole(counts->carried), "first_picks",
-                     whole(counts->first_picks), "first_pick_hits", whole(counts->first_pick_hits),
-                     "inputs_used", whole(counts->inputs_used), "executions", whole(counts->executions),
-                     "finds", whole(counts->finds), "analyzer_finds", whole(counts->analyzer_finds));
-}
-
-static json_t *mutator_totals_json(const struct fleet_totals *totals)
-{
-    json_t *mutator = mutator_json(&totals->workers.mutator), *operators = json_array();
-    for (size_t i = 0; i < totals->operator_count; i++) {
-        const struct operator_count *count = &totals->operators[i];
-        json_array_append_new(operators,
-                              json_pack("{s:o, s:I, s:I}", "name", text_json(count->name), "executions",
-                                        whole(count->executions), "finds", whole(count->finds)));
-    }
-    json_object_set_new(mutator, "operators", operators);
-    return mutator;
-}
-
-static json_t *instance_json(const struct instance_report *instance)
-{
-    static const char *const states[] = {"running", "starting", "restarting", "failed", "stopped"};
-    return json_pack("{s:o, s:s, s:o, s:b, s:I, s:I, s:I, s:I, s:I, s:o}", "name", text_json(instance->name),
-                     "state", states[instance->state], "afl_version", text_json(instance->afl_version),
-                     "mutator_loaded", instance->mutator_loaded, "restarts", whole(instance->restarts),
-                     "executions", whole(instance->executions), "executions_per_second",
-                     whole(instance->executions_per_second), "queue_size", whole(instance->queue_size),
-                     "crashes", whole(instance->crashes), "mutator", mutator_json(&instance->mutator));
-}
-
-static json_t *worker_json(const struct worker_report *report)
-{
-    json_t *instances = json_array();
-    for (size_t i = 0; i < report->instances.count; i++)
-        json_array_append_new(instances, instance_json(&report->instances.items[i]));
-    return json_pack("{s:I, s:I, s:I, s:o}", "unsent", whole(report->unsent), "delivered",
-                     whole(report->delivered), "consumed", whole(report->consumed), "instances", instances);
-}
-
-static json_t *node_json(const struct fleet_node *node)
-{
-    const struct hello *hello = fleet_hello(node);
-    char id[sizeof "0123456789abcdef"];
-    snprintf(id, sizeof id, "%016" PRIx64, hello->node);
-    json_t *object = json_pack("{s:o, s:s, s:o, s:o, s:b}", "name", text_json(hello->name), "id", id,
-                               "address", text_json(node->address), "key", text_json(node->key_name),
-                               "connected", node->peer != NULL);
-    const struct analyzer_totals *totals = &node->report.message.analyzer_report.totals;
-    json_object_update_new(object,
-                           hello->role == ROLE_WORKER
-                               ? worker_json(&node->report.message.worker_report)
-                               : json_pack("{s:I, s:I, s:I}", "slots", whole(hello->slots), "jobs",
-                                           whole(totals->jobs), "executions", whole(totals->executions)));
+    json_t *object = json_pack("{s:s, s:o, s:s, s:I}", "code", reason_kinds[reason].code, "message",
+                               document_text(finding->message), "advice", reason_kinds[reason].advice,
+                               "count", whole(count));
+    if (finding->host)
+        json_object_set_new(object, "host", document_text(finding->host));
+    if (finding->instance)
+        json_object_set_new(object, "instance", document_text(finding->instance));
     return object;
 }
 
-static json_t *nodes_json(const struct fleet *fleet, enum role role)
+static json_t *verdict_json(const struct health_facts *facts)
 {
-    json_t *nodes = json_array();
-    for (size_t i = 0; i < fleet->count; i++)
-        if (fleet_hello(fleet->nodes[i])->role == role)
-            json_array_append_new(nodes, node_json(fleet->nodes[i]));
-    return nodes;
+    struct health *health = health_judge(facts);
+    json_t *reasons = json_array(), *notes = json_array();
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+        const struct findings *findings = &health->of[reason];
+        for (size_t i = 0; i < findings->count && i < MAX_FINDINGS_PER_REASON; i++)
+            json_array_append_new(reason_kinds[reason].is_note ? notes : reasons,
+                                  finding_json(reason, &findings->kept[i], findings->count));
+    }
+    const char *word = !facts->running ? "stopped" : health_is_ok(health) ? "ok" : "degraded";
+    health_free(health);
+    return json_pack("{s:s, s:o, s:o}", "health", word, "reasons", reasons, "notes", notes);
+}
+
+static struct workload workload_of(const struct status_view *view, uint64_t backlog_age)
+{
+    const struct store_facts *facts = &view->store->facts;
+    struct workload load = {.slots = nodes_slots(view->fleet),
+                            .waiting = jobs_pending_count(view->store) + facts->jobs[PRIORITY_REPLAY],
+                            .backlog_age_ms = backlog_age,
+                            .seconds_per_job = facts->analyses ? (double)facts->analysis_microseconds / 1e6 /
+                                                                     (double)facts->analyses
+                                                               : 0};
+    sqlite3_stmt *row =
+        db_row(view->store->db, "SELECT time, inputs FROM history WHERE time >= ? ORDER BY time LIMIT 1",
+               VALUES(as_number(view->unix_ms - ARRIVAL_WINDOW_MS)));
+    if (row && row_number(row, 1) <= facts->inputs) {
+        load.window_ms = age_ms(view, row_number(row, 0));
+        load.arrivals = facts->inputs - row_number(row, 1);
+    }
+    return load;
+}
+
+static json_t *backlog_json(const struct status_view *view, uint64_t backlog_age)
+{
+    struct workload load = workload_of(view, backlog_age);
+    struct sizing sizing = view->running ? sizing_advise(&load) : (struct sizing){"keep", 0};
+    return json_pack("{s:I, s:I, s:I, s:s, s:I}", "waiting", whole(load.waiting), "age_ms",
+                     whole(backlog_age), "slots", whole(load.slots), "advice", sizing.action, "slots_advised",
+                     whole(sizing.slots));
 }
 
 static json_t *set_aside_json(struct store *store)
@@ -136,53 +106,74 @@ static json_t *set_aside_json(struct store *store)
         struct digest digest = row_digest(row, 0);
         json_array_append_new(list,
                               json_pack("{s:s, s:I, s:o, s:o}", "input", digest_hex(&digest).text, "size",
-                                        whole(row_number(row, 1)), "name", text_json(row_text(row, 2)),
-                                        "reason", text_json(row_text(row, 3))));
+                                        whole(row_number(row, 1)), "name", document_text(row_text(row, 2)),
+                                        "reason", document_text(row_text(row, 3))));
     }
     return list;
 }
 
-static json_t *inputs_json(const struct status_view *view)
+static json_t *inputs_json(const struct store *store, const struct worker_totals *workers)
 {
-    const struct store_facts *facts = &view->store->facts;
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "seen",
-                     whole(view->fleet->totals.workers.files_seen), "unique", whole(facts->inputs),
-                     "analyzed", whole(facts->analyzed), "with_relations", whole(facts->with_relations),
-                     "pending", whole(jobs_pending_count(view->store)), "set_aside",
-                     whole(facts->jobs[PRIORITY_SET_ASIDE]), "incomplete", whole(facts->incomplete),
-                     "unverified", whole(facts->unverified), "oversized",
-                     whole(view->fleet->totals.workers.files_oversized));
+    const struct store_facts *facts = &store->facts;
+    /* Inputs arrive at once, and the count of files only with the next report. */
+    uint64_t seen = workers->files_seen > facts->inputs ? workers->files_seen : facts->inputs;
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "seen", whole(seen), "unique",
+                     whole(facts->inputs), "analyzed", whole(facts->analyzed), "with_relations",
+                     whole(facts->with_relations), "used", whole(workers->mutator.inputs_used), "pending",
+                     whole(jobs_pending_count(store)), "set_aside", whole(facts->jobs[PRIORITY_SET_ASIDE]),
+                     "incomplete", whole(facts->incomplete), "unverified", whole(facts->unverified),
+                     "oversized", whole(workers->files_oversized));
+}
+
+static void add_figures(json_t *document, const struct store *store, const struct fleet *fleet)
+{
+    const struct store_facts *facts = &store->facts;
+    json_t *crashes = json_pack("{s:I, s:I, s:I, s:I}", "inputs", whole(facts->crashes), "groups",
+                                whole(facts->crash_groups), "pending", whole(facts->jobs[PRIORITY_REPLAY]),
+                                "hangs", whole(facts->hangs));
+    json_t *analysis =
+        json_pack("{s:I, s:I, s:I, s:I}", "jobs", whole(facts->analyses), "executions",
+                  whole(facts->analysis_executions), "milliseconds",
+                  whole(facts->analysis_microseconds / 1000), "finds", whole(facts->analyzer_finds));
+    json_object_update_new(
+        document,
+        json_pack("{s:o, s:I, s:I, s:o, s:o, s:o, s:o, s:s?, s:I, s:I}", "inputs",
+                  inputs_json(store, &fleet->totals.workers), "relations", whole(facts->relations), "edges",
+                  whole(facts->edges), "mutator", nodes_mutator_json(&fleet->totals), "crashes", crashes,
+                  "fuzzers", nodes_fuzzers_json(fleet), "analysis", analysis, "build",
+                  facts->generation ? digest_hex(&store->build).text : NULL, "bad_messages",
+                  whole(facts->bad_messages), "restores_noticed", whole(facts->restores_noticed)));
+}
+
+static json_t *coordinator_json(const struct status_view *view, struct disk_space disk)
+{
+    return json_pack("{s:s, s:I, s:I, s:I}", "version", SHIFTWORK_VERSION, "uptime_ms",
+                     whole(view->running ? age_ms(view, view->running->started_unix_ms) : 0),
+                     "disk_free_bytes", whole(disk.free_bytes), "disk_total_bytes", whole(disk.total_bytes));
+}
+
+json_t *status_summary(const struct status_view *view)
+{
+    const struct store_facts *stored = &view->store->facts;
+    struct health_facts facts = {
+        stored, view->fleet, view->running, disk_space_of(view->folder), backlog_age_ms(view), view->unix_ms};
+    json_t *document = verdict_json(&facts);
+    add_figures(document, view->store, view->fleet);
+    json_object_update_new(document,
+                           json_pack("{s:o, s:o, s:I, s:I, s:I, s:o}", "backlog",
+                                     backlog_json(view, facts.backlog_age_ms), "coordinator",
+                                     coordinator_json(view, facts.disk), "time_ms", whole(view->unix_ms),
+                                     "created_ms", whole(stored->created_ms), "last_edge_ms",
+                                     whole(stored->last_edge_ms), "set_aside", set_aside_json(view->store)));
+    db_release_rows(view->store->db);
+    return document;
 }
 
 json_t *status_document(const struct status_view *view)
 {
-    const struct store_facts *facts = &view->store->facts;
-    const struct fleet_totals *totals = &view->fleet->totals;
-    json_t *reasons = reasons_json(view);
-    const char *health = !view->running ? "stopped" : json_array_size(reasons) ? "degraded" : "ok";
-    json_t *document = json_pack("{s:s, s:o, s:o, s:I, s:I, s:o}", "health", health, "reasons", reasons,
-                                 "inputs", inputs_json(view), "relations", whole(facts->relations), "edges",
-                                 whole(facts->edges), "mutator", mutator_totals_json(totals));
-    json_object_set_new(document, "crashes",
-                        json_pack("{s:I, s:I, s:I}", "inputs", whole(facts->crashes), "groups",
-                                  whole(facts->crash_groups), "hangs", whole(facts->hangs)));
-    json_object_set_new(document, "fuzzers",
-                        json_pack("{s:I, s:I, s:I}", "executions", whole(totals->workers.executions),
-                                  "executions_per_second", whole(fleet_executions_per_second(view->fleet)),
-                                  "finds", whole(totals->workers.finds)));
-    json_object_set_new(document, "analysis",
-                        json_pack("{s:I, s:I, s:I, s:I}", "jobs", whole(facts->analyses), "executions",
-                                  whole(facts->analysis_executions), "milliseconds",
-                                  whole(facts->analysis_microseconds / 1000), "finds",
-                                  whole(facts->analyzer_finds)));
-    json_object_set_new(document, "build",
-                        facts->generation ? json_string(digest_hex(&view->store->build).text) : json_null());
-    json_object_set_new(document, "bad_messages", json_integer(whole(facts->bad_messages)));
-    json_object_set_new(document, "restores_noticed", json_integer(whole(facts->restores_noticed)));
-    json_object_set_new(document, "set_aside", set_aside_json(view->store));
-    json_object_set_new(document, "workers", nodes_json(view->fleet, ROLE_WORKER));
-    json_object_set_new(document, "analyzers", nodes_json(view->fleet, ROLE_ANALYZER));
-    db_release_rows(view->store->db);
+    json_t *document = status_summary(view);
+    json_object_set_new(document, "workers", nodes_json(view->fleet, ROLE_WORKER, view->unix_ms));
+    json_object_set_new(document, "analyzers", nodes_json(view->fleet, ROLE_ANALYZER, view->unix_ms));
     return document;
 }
 
@@ -200,5 +191,15 @@ json_t *status_of_stopped(const char *folder, struct err *err)
     }
     fleet_clear(&fleet);
     store_close(store);
+    return document;
+}
+
+json_t *status_of_unreachable(const char *why)
+{
+    json_t *reason =
+        finding_json(REASON_COORDINATOR_UNREACHABLE, &(struct finding){.message = (char *)why}, 1);
+    json_t *document = json_pack("{s:s, s:[o], s:[], s:[], s:[]}", "health", "stopped", "reasons", reason,
+                                 "notes", "workers", "analyzers");
+    add_figures(document, &(struct store){0}, &(struct fleet){0});
     return document;
 }

@@ -1,4 +1,5 @@
-/* status: the document that `shiftwork status --json` prints. It reads kept numbers, and counts no rows. */
+/* status: the document that `shiftwork status --json` prints. It reads kept numbers, and counts no rows. The
+ * caller owns every result. */
 #pragma once
 
 #include <jansson.h>
@@ -13,7 +14,10 @@ struct status_view {
     uint64_t unix_ms;
 };
 
-/* The caller owns both results. */
 json_t *status_document(const struct status_view *view);
+/* The same without "workers" and "analyzers", whose size grows with the fleet. */
+json_t *status_summary(const struct status_view *view);
 /* From the database of a campaign whose coordinator is not running. NULL on failure. */
 json_t *status_of_stopped(const char *folder, struct err *err);
+/* For a coordinator that gave no answer: the usual keys, with zeros. */
+json_t *status_of_unreachable(const char *why);

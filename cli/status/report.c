@@ -1,0 +1,170 @@
+#include "cli/status/report.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/status/table.h"
+#include "common/memory.h"
+#include "common/phrase.h"
+#include "coordinator/status/document.h"
+
+enum { SHOWN_PER_REASON = 5 };
+
+static struct phrase count_at(const json_t *status, const char *path)
+{
+    return phrase_count(document_count_at(status, path));
+}
+
+PRINTF_LIKE(3) static void print_line(const struct screen *screen, const char *label, const char *format, ...)
+{
+    char text[512], padded[16];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    snprintf(padded, sizeof padded, "%-10s", label);
+    print_paragraph(screen, STYLE_BOLD, padded, text);
+}
+
+static void print_headline(const struct screen *screen, const json_t *status)
+{
+    const char *health = document_text_at(status, "health");
+    bool is_ok = strcmp(health, "ok") == 0, is_stopped = strcmp(health, "stopped") == 0;
+    fprintf(screen->out, "%shealth    %s%s%s", screen_style(screen, STYLE_BOLD),
+            screen_style(screen, is_ok ? STYLE_GOOD : STYLE_BAD),
+            is_ok        ? "ok"
+            : is_stopped ? "stopped"
+                         : "degraded",
+            screen_style(screen, STYLE_PLAIN));
+    if (!is_stopped)
+        fprintf(screen->out, "  %s(up %s)%s", screen_style(screen, STYLE_FAINT),
+                phrase_duration(document_count_at(status, "coordinator.uptime_ms")).text,
+                screen_style(screen, STYLE_PLAIN));
+    fputc('\n', screen->out);
+}
+
+/* Findings with one code come together, and share their advice. */
+static void print_findings(const struct screen *screen, const json_t *findings, const char *style,
+                           const char *mark)
+{
+    size_t index, place = 0;
+    json_t *finding;
+    json_array_foreach (findings, index, finding) {
+        const char *code = document_text_at(finding, "code");
+        char *text = must_format("%s [%s]", document_text_at(finding, "message"), code);
+        if (place++ < SHOWN_PER_REASON)
+            print_paragraph(screen, style, mark, text);
+        free(text);
+        if (strcmp(code, document_text_at(json_array_get(findings, index + 1), "code")) == 0)
+            continue;
+        uint64_t count = document_count_at(finding, "count");
+        if (count > SHOWN_PER_REASON)
+            print_line(screen, "", "and %s more like that", phrase_count(count - SHOWN_PER_REASON).text);
+        print_paragraph(screen, STYLE_FAINT, "          fix: ", document_text_at(finding, "advice"));
+        place = 0;
+    }
+}
+
+static void print_coverage(const struct screen *screen, const json_t *status)
+{
+    uint64_t last_ms = document_count_at(status, "last_edge_ms"),
+             now_ms = document_count_at(status, "time_ms");
+    struct phrase edges = phrase_counted(document_count_at(status, "edges"), "edge", "edges");
+    if (last_ms && last_ms <= now_ms)
+        print_line(screen, "coverage", "%s over the whole fleet; the last new one %s ago", edges.text,
+                   phrase_duration(now_ms - last_ms).text);
+    else
+        print_line(screen, "coverage", "%s over the whole fleet", edges.text);
+}
+
+static void print_crashes(const struct screen *screen, const json_t *status)
+{
+    struct phrase hangs = phrase_counted(document_count_at(status, "crashes.hangs"), "hang", "hangs");
+    if (document_count_at(status, "crashes.inputs") == 0)
+        print_line(screen, "crashes", "none; %s", hangs.text);
+    else
+        print_line(screen, "crashes", "%s in %s (see `shiftwork crashes`); %s",
+                   count_at(status, "crashes.inputs").text,
+                   phrase_counted(document_count_at(status, "crashes.groups"), "group", "groups").text,
+                   hangs.text);
+}
+
+static struct phrase sizing_phrase(const json_t *status)
+{
+    uint64_t slots = document_count_at(status, "backlog.slots"),
+             advised = document_count_at(status, "backlog.slots_advised");
+    const char *one = "analyzer slot", *many = "analyzer slots";
+    struct phrase phrase = {""};
+    if (advised > slots)
+        snprintf(phrase.text, sizeof phrase.text, "; add %.40s",
+                 phrase_counted(advised - slots, one, many).text);
+    else if (advised < slots)
+        snprintf(phrase.text, sizeof phrase.text, "; you can remove %.40s",
+                 phrase_counted(slots - advised, one, many).text);
+    else if (slots > 0)
+        snprintf(phrase.text, sizeof phrase.text, "; keep the %.40s", phrase_counted(slots, one, many).text);
+    return phrase;
+}
+
+static void print_backlog(const struct screen *screen, const json_t *status)
+{
+    if (document_count_at(status, "backlog.waiting") == 0)
+        print_line(screen, "backlog", "empty%s", sizing_phrase(status).text);
+    else
+        print_line(
+            screen, "backlog", "%s waiting, the oldest for %s%s", count_at(status, "backlog.waiting").text,
+            phrase_duration(document_count_at(status, "backlog.age_ms")).text, sizing_phrase(status).text);
+}
+
+static struct phrase rate_at(const json_t *status, const char *path)
+{
+    struct phrase phrase = {"-"};
+    double rate = json_number_value(document_at(status, path));
+    if (json_is_number(document_at(status, path)))
+        snprintf(phrase.text, sizeof phrase.text, "%.*f", rate < 1 ? 2 : rate < 100, rate);
+    return phrase;
+}
+
+static void print_funnel(const struct screen *screen, const json_t *status)
+{
+    static const char *const paths[] = {"inputs.seen",           "inputs.unique", "inputs.analyzed",
+                                        "inputs.with_relations", "inputs.used",   "mutator.finds"};
+    struct table table = {.layout = "lrrrrrr"};
+    table_add_headings(&table,
+                       (const char *[]){"", "seen", "unique", "analyzed", "with relations", "used", "finds"});
+    table_add(&table, STYLE_BOLD, "inputs  ");
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        table_add(&table, "", "%s", count_at(status, paths[i]).text);
+    table_print(&table, screen);
+}
+
+static void print_figures(const struct screen *screen, const json_t *status)
+{
+    print_line(
+        screen, "fuzzers", "%s running, %s executions/s, %s in all", count_at(status, "fuzzers.running").text,
+        count_at(status, "fuzzers.executions_per_second").text, count_at(status, "fuzzers.executions").text);
+    print_coverage(screen, status);
+    print_crashes(screen, status);
+    print_line(screen, "learned", "%s in %s",
+               phrase_counted(document_count_at(status, "relations"), "relation", "relations").text,
+               phrase_counted(document_count_at(status, "inputs.with_relations"), "input", "inputs").text);
+    print_line(screen, "finds", "per million executions: shiftwork %s, AFL++ %s",
+               rate_at(status, "mutator.finds_per_million").text,
+               rate_at(status, "fuzzers.own_finds_per_million").text);
+    print_backlog(screen, status);
+}
+
+void report_print(const struct screen *screen, const json_t *status)
+{
+    print_headline(screen, status);
+    print_findings(screen, json_object_get(status, "reasons"), STYLE_BAD, "problem   ");
+    print_findings(screen, json_object_get(status, "notes"), STYLE_WARNING, "note      ");
+    if (!json_object_get(status, "coordinator"))
+        return; /* it did not answer, so the figures mean nothing */
+    fputc('\n', screen->out);
+    print_figures(screen, status);
+    fputc('\n', screen->out);
+    print_funnel(screen, status);
+    report_print_fleet(screen, status);
+}

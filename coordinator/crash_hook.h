@@ -1,0 +1,24 @@
+/* crash_hook: runs --on-crash for each group of crashes that it has not been run for, one at a time, and
+ * never waits for it. The details go in the environment, so nothing that a target prints becomes shell text.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "coordinator/server/server.h"
+
+struct crash_hook_parts {
+    const char *command, *state;
+    struct store *store;
+    struct server *server;
+};
+
+struct crash_hook;
+
+/* The parts are borrowed until crash_hook_stop(). */
+struct crash_hook *crash_hook_start(uv_loop_t *loop, const struct crash_hook_parts *parts);
+/* Call after each commit. It costs a comparison unless there is a new group. Accepts NULL. */
+void crash_hook_check(struct crash_hook *hook);
+/* Gives a running command a moment to finish; one that is cut short is run again at the next start. The loop
+ * must run on to free the hook. Accepts NULL. */
+void crash_hook_stop(struct crash_hook *hook);

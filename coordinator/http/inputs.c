@@ -1,0 +1,116 @@
+#include "coordinator/http/inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/relation_json.h"
+#include "coordinator/status/document.h"
+#include "coordinator/store/corpus.h"
+#include "coordinator/store/results.h"
+
+enum {
+    PAGE_SIZE = 50,
+    ROWS_PER_LOOK_AT_CLOCK = 64,
+    MIN_DIGEST_DIGITS = 6, /* fewer would match by chance */
+};
+
+#define SELECT_INPUTS "SELECT id, digest, name, host, instance, size, added, parent FROM inputs"
+
+static const char *state_of(const struct result_row *result)
+{
+    static const char *const outcomes[] = {"analyzed", "crashes", "hangs"};
+    return result->outcome == OUTCOME_OK && !result->complete ? "partly analyzed" : outcomes[result->outcome];
+}
+
+static json_t *input_json(struct store *store, sqlite3_stmt *row)
+{
+    struct digest digest = row_digest(row, 1);
+    struct result_row result = {0};
+    bool has_result = results_get(store, row_number(row, 0), &result);
+    return json_pack("{s:I, s:s, s:o, s:o, s:o, s:I, s:I, s:I, s:s, s:I, s:I}", "id",
+                     whole(row_number(row, 0)), "digest", digest_hex(&digest).text, "name",
+                     document_text(row_text(row, 2)), "host", document_text(row_text(row, 3)), "instance",
+                     document_text(row_text(row, 4)), "size", whole(row_number(row, 5)), "added_ms",
+                     whole(row_number(row, 6)), "parent", whole(row_number(row, 7)), "state",
+                     has_result ? state_of(&result) : "not analyzed", "relation_count",
+                     whole(result.relation_count), "executions", whole(result.executions));
+}
+
+static bool could_begin_digest(const char *text)
+{
+    size_t size = strlen(text);
+    return size >= MIN_DIGEST_DIGITS && strspn(text, "0123456789abcdefABCDEF") == size;
+}
+
+static bool matches(sqlite3_stmt *row, const char *text, bool tries_digest)
+{
+    if (strcasestr(row_text(row, 2), text) || strcasestr(row_text(row, 3), text) ||
+        strcasestr(row_text(row, 4), text))
+        return true;
+    if (!tries_digest)
+        return false;
+    struct digest digest = row_digest(row, 1);
+    return strncasecmp(digest_hex(&digest).text, text, strlen(text)) == 0;
+}
+
+static sqlite3_stmt *first_candidate(struct store *store, const struct input_search *search)
+{
+    const struct db_value before = as_number(search->before ? search->before : INT64_MAX);
+    if (!search->only_with_relations)
+        return db_row(store->db, SELECT_INPUTS " WHERE id < ? ORDER BY id DESC", &before);
+    return db_row(store->db,
+                  "SELECT id, digest, name, host, instance, size, added, parent"
+                  " FROM results INDEXED BY results_with_relations CROSS JOIN inputs ON id = input"
+                  " WHERE relation_count > 0 AND input < ? ORDER BY input DESC",
+                  &before);
+}
+
+json_t *inputs_search(struct store *store, const struct input_search *search)
+{
+    json_t *found = json_array();
+    bool tries_digest = could_begin_digest(search->text);
+    uint64_t next = 0, looked_at = 0;
+    for (sqlite3_stmt *row = first_candidate(store, search); row; row = db_next(store->db, row)) {
+        if (matches(row, search->text, tries_digest))
+            json_array_append_new(found, input_json(store, row));
+        bool is_late =
+            ++looked_at % ROWS_PER_LOOK_AT_CLOCK == 0 && clock_monotonic_ms() >= search->deadline_ms;
+        if (is_late || json_array_size(found) == PAGE_SIZE) {
+            next = row_number(row, 0);
+            break;
+        }
+    }
+    return json_pack("{s:o, s:I, s:I}", "inputs", found, "next", whole(next > 1 ? next : 0), "total",
+                     whole(store->facts.inputs));
+}
+
+static json_t *relations_with_values(struct store *store, uint64_t id)
+{
+    struct result_row result = {0};
+    if (!results_get(store, id, &result))
+        return json_array();
+    struct bytes content = corpus_content(store, id);
+    struct relation *relations = must_alloc(MAX_RELATIONS, sizeof *relations);
+    size_t count = 0;
+    relations_unpack(result.relations, content.size, relations, &count);
+    json_t *list = relations_to_json(relations, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value;
+        if (relation_read(&relations[i], content, &value))
+            json_object_set_new(json_array_get(list, i), "value", json_integer(whole(value)));
+    }
+    free(relations);
+    return list;
+}
+
+json_t *inputs_describe(struct store *store, uint64_t id)
+{
+    sqlite3_stmt *row = db_row(store->db, SELECT_INPUTS " WHERE id = ?", VALUES(as_number(id)));
+    if (!row)
+        return NULL;
+    json_t *input = input_json(store, row);
+    json_object_set_new(input, "relations", relations_with_values(store, id));
+    return input;
+}

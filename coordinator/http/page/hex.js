@@ -1,0 +1,174 @@
+// The hex view. Only the rows in sight exist, so a mebibyte is as quick as a line.
+import { counted, element, exact, withProperties } from "./parts.js";
+
+const BYTES_PER_ROW = 16;
+const ROW_PX = 22; // as in style.css
+const MAX_INDENT = 8;
+const ENCODINGS = { be: "big-endian", le: "little-endian", leb128: "LEB128", der: "DER" };
+
+const hex = (number, digits = 1) => number.toString(16).padStart(digits, "0");
+const place = (offset) => `0x${hex(offset)}`;
+const isChecksum = (relation) => relation.kind !== "length";
+const covers = (relation, offset) => relation.start <= offset && offset < relation.end;
+const spanSize = (relation) => relation.end - relation.start;
+const valueText = (relation) => (isChecksum(relation) ? `0x${hex(relation.value ?? 0, 8)}` : exact(relation.value ?? 0));
+const kindStyle = (relation) => (isChecksum(relation) ? "checksum" : "length");
+
+/** For each byte, the index of the relation whose field it is part of, or -1. */
+function fieldsByByte(size, relations) {
+  const fields = new Int16Array(size).fill(-1);
+  relations.forEach(({ pos, width }, index) => fields.fill(index, pos, pos + width));
+  return fields;
+}
+
+/** The other relations whose span holds this byte, the narrowest first. */
+function enclosing(relations, offset, except) {
+  return relations.filter((other) => other !== except && covers(other, offset)).sort((a, b) => spanSize(a) - spanSize(b));
+}
+
+function describe(relation, relations) {
+  const nested = relations.filter((other) => other !== relation && covers(relation, other.pos)).length;
+  const units = relation.unit > 1 ? `, in units of ${relation.unit}` : "";
+  return [
+    element("b", `${relation.kind} = ${valueText(relation)}`),
+    ` at ${place(relation.pos)} (${counted(relation.width, "byte")}, ${ENCODINGS[relation.encoding] ?? relation.encoding}${units})`,
+    ` covers ${counted(spanSize(relation), "byte")} from ${place(relation.start)} up to ${place(relation.end)}`,
+    nested ? `, with ${counted(nested, "field")} inside.` : ".",
+  ];
+}
+
+function fieldList(relations) {
+  return relations.map((relation, index) => {
+    const name = element(`span.field.${kindStyle(relation)}`, relation.kind);
+    const depth = relations.reduce((sum, other) => sum + (other !== relation && !isChecksum(other) && covers(other, relation.pos)), 0);
+    name.style.marginLeft = `${Math.min(depth, MAX_INDENT) * 12}px`;
+    const item = element("button", element("span.faint", hex(relation.pos, 6)), name, element("span.value", valueText(relation)));
+    item.dataset.relation = index;
+    return item;
+  });
+}
+
+class HexView {
+  constructor(content, relations) {
+    Object.assign(this, { content, relations, fields: fieldsByByte(content.length, relations) });
+    this.pinned = this.lit = null;
+    this.outer = new Set(); // the relations that enclose what is pointed at
+    this.rows = element("div.rows");
+    this.sheet = element("div.sheet", this.rows);
+    this.sheet.style.height = `${Math.ceil(content.length / BYTES_PER_ROW) * ROW_PX}px`;
+    this.window = withProperties(element("div.window", this.sheet), { tabIndex: 0, onscroll: () => this.layOut() });
+    this.caption = element("p.caption");
+    this.items = fieldList(relations);
+    this.list = element("div.list", this.items);
+    const panes = element("div.panes", this.window, relations.length > 0 && this.list);
+    panes.onmouseover = ({ target }) => this.point(target);
+    panes.addEventListener("focusin", ({ target }) => this.point(target));
+    panes.onmouseleave = () => this.light(this.pinned);
+    panes.onclick = ({ target }) => this.pin(target);
+    this.node = element("section.card.hex", this.toolbar(), panes, this.caption);
+    this.resizes = new ResizeObserver(() => this.layOut());
+    this.resizes.observe(this.window);
+    this.light(null);
+  }
+
+  toolbar() {
+    const goTo = withProperties(element("input"), { placeholder: "Go to offset (hex)", ariaLabel: "Go to offset, in hex" });
+    goTo.onchange = () => this.reveal(parseInt(goTo.value, 16) || 0);
+    const key = [["field.length", "length or offset"], ["field.checksum", "checksum"], ["span", "span"], ["field.outer", "encloses it"]];
+    return element("div.controls", this.relations.length > 0 && element("div.key", key.map(([style, text]) => element(`span.${style}`, text))), goTo);
+  }
+
+  row(start) {
+    const offsets = Array.from({ length: Math.min(BYTES_PER_ROW, this.content.length - start) }, (_, index) => start + index);
+    const cell = (offset, text) => {
+      const node = element("span", text);
+      node.dataset.offset = offset;
+      return node;
+    };
+    const character = (byte) => (byte >= 0x20 && byte < 0x7f ? String.fromCharCode(byte) : "·");
+    return element(
+      "div.row",
+      element("span.faint", hex(start, 6)),
+      element("div.bytes", offsets.map((offset) => cell(offset, hex(this.content[offset], 2)))),
+      element("div.text", offsets.map((offset) => cell(offset, character(this.content[offset])))),
+    );
+  }
+
+  layOut() {
+    const first = Math.floor(this.window.scrollTop / ROW_PX);
+    const end = Math.min(this.content.length, (first + Math.ceil(this.window.clientHeight / ROW_PX) + 1) * BYTES_PER_ROW);
+    const rows = [];
+    for (let start = first * BYTES_PER_ROW; start < end; start += BYTES_PER_ROW) rows.push(this.row(start));
+    this.rows.style.top = `${first * ROW_PX}px`;
+    this.rows.replaceChildren(...rows);
+    this.paint();
+  }
+
+  stylesOf(field, offset) {
+    const styles = this.lit && covers(this.lit, offset) ? ["span"] : [];
+    if (field) styles.push("field", kindStyle(field));
+    if (field && field === this.lit) styles.push("lit");
+    if (this.outer.has(field)) styles.push("outer");
+    return styles.join(" ");
+  }
+
+  paint() {
+    for (const cell of this.rows.querySelectorAll("[data-offset]")) {
+      const offset = Number(cell.dataset.offset);
+      cell.className = this.stylesOf(this.relations[this.fields[offset]], offset);
+    }
+  }
+
+  /** `offset` is the byte pointed at, where that is not part of a field. */
+  light(relation, offset = relation?.pos) {
+    const outer = offset === undefined ? [] : enclosing(this.relations, offset, relation);
+    this.lit = relation;
+    this.outer = new Set(outer);
+    this.paint();
+    this.items.forEach((item, index) => {
+      const field = this.relations[index];
+      const style = field === relation ? "chosen" : relation && covers(relation, field.pos) ? "span" : "";
+      if (item.className !== style) item.className = style;
+    });
+    const names = outer.slice(0, 4).map((other) => `the ${other.kind} at ${place(other.pos)}`).join(", ");
+    const inside = outer.length ? ` It lies inside ${names}${outer.length > 4 ? ` and ${outer.length - 4} more` : ""}.` : "";
+    this.caption.replaceChildren(...this.lead(relation, offset), inside);
+  }
+
+  lead(relation, offset) {
+    if (relation) return describe(relation, this.relations);
+    if (offset !== undefined) return [`Byte ${place(offset)} is ${this.content[offset]}.`];
+    if (!this.relations.length) return [`${counted(this.content.length, "byte")}, with no known field.`];
+    return [`${counted(this.relations.length, "field")}. Point at one to see its span; click to keep it lit while you scroll.`];
+  }
+
+  relationAt(target) {
+    const index = target.closest("[data-relation]")?.dataset.relation ?? this.fields[target.dataset.offset];
+    return this.relations[index] ?? null;
+  }
+
+  point(target) {
+    const relation = this.relationAt(target) ?? this.pinned;
+    if (relation && relation !== this.lit) this.light(relation);
+    else if (!relation) this.light(null, target.dataset.offset && Number(target.dataset.offset));
+  }
+
+  pin(target) {
+    const relation = this.relationAt(target);
+    this.pinned = relation === this.pinned ? null : relation;
+    this.light(relation);
+    if (relation && this.list.contains(target)) this.reveal(relation.pos);
+    else if (relation) this.items[this.relations.indexOf(relation)].scrollIntoView({ block: "nearest" });
+  }
+
+  reveal(offset) {
+    const top = Math.floor(offset / BYTES_PER_ROW) * ROW_PX;
+    const { scrollTop, clientHeight } = this.window;
+    if (top < scrollTop || top + ROW_PX > scrollTop + clientHeight) this.window.scrollTop = top - 2 * ROW_PX;
+  }
+}
+
+export function hexView(content, relations) {
+  const view = new HexView(content, relations);
+  return { node: view.node, close: () => view.resizes.disconnect() };
+}

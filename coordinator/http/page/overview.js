@@ -1,0 +1,116 @@
+// The first view: the verdict, the figures, the charts and the fleet.
+import { chartsPanel } from "./charts.js";
+import { badge, bytes, card, count, counted, duration, element, link, table } from "./parts.js";
+
+const SHOWN_PER_REASON = 5;
+
+/** Findings with one code share their advice. */
+function findings(list, tone) {
+  return [...new Set(list.map(({ code }) => code))].map((code) => {
+    const same = list.filter((finding) => finding.code === code);
+    const more = same[0].count - SHOWN_PER_REASON;
+    return element(
+      `div.finding.${tone}`,
+      element("code", code),
+      same.slice(0, SHOWN_PER_REASON).map(({ message }) => element("p", message)),
+      more > 0 && element("p", `and ${count(more)} more like that`),
+      element("p.faint", `Fix: ${same[0].advice}`),
+    );
+  });
+}
+
+function sizing({ advice, slots, slots_advised: advised }) {
+  if (advice === "keep") return `keep the ${counted(slots, "analyzer slot")}`;
+  return `${advice === "add" ? "add" : "you can remove"} ${counted(Math.abs(advised - slots), "analyzer slot")}`;
+}
+
+function tiles({ edges, last_edge_ms: lastEdge, time_ms: now, fuzzers, crashes, relations, inputs, backlog }) {
+  const tile = (name, value, detail) => element("div.card.tile", element("h2", name), element("b", value), element("small", detail));
+  const oldest = backlog.waiting ? `oldest ${duration(backlog.age_ms)}; ` : "";
+  return [
+    tile("Edges", count(edges), lastEdge ? `last new one ${duration(now - lastEdge)} ago` : "over the whole fleet"),
+    tile("Executions/s", count(fuzzers.executions_per_second), `${counted(fuzzers.running, "fuzzer")}; ${count(fuzzers.executions)} in all`),
+    tile("Crash groups", link("#crashes", count(crashes.groups)), `${counted(crashes.inputs, "crash", "crashes")}, ${counted(crashes.hangs, "hang")}`),
+    tile("Relations", link("#inputs?relations=1", count(relations)), `in ${counted(inputs.with_relations, "input")}`),
+    tile("Backlog", count(backlog.waiting), oldest + sizing(backlog)),
+  ];
+}
+
+/** A row is [name, value, the text for it]. */
+function bars(rows) {
+  const most = Math.max(...rows.map(([, value]) => value)) || 1;
+  return element("div.bars", rows.flatMap(([name, value, text]) => {
+    const bar = element("i");
+    bar.style.width = `${(100 * value) / most}%`;
+    return [element("span", name), element("div", bar), element("span.number", text ?? count(value))];
+  }));
+}
+
+function yields({ inputs, mutator, fuzzers }) {
+  const rate = (name, value) => [name, value ?? 0, value == null ? "–" : value.toFixed(value < 1 ? 2 : 1)];
+  const share = (finds, executions) => `${counted(finds, "find")} in ${counted(executions, "execution")}`;
+  return [
+    card("From inputs to finds", bars([
+      ["seen", inputs.seen],
+      ["unique", inputs.unique],
+      ["analyzed", inputs.analyzed],
+      ["with relations", inputs.with_relations],
+      ["used", inputs.used],
+      ["finds", mutator.finds],
+    ])),
+    card(
+      "Finds per million executions",
+      bars([rate("shiftwork", mutator.finds_per_million), rate("AFL++'s own", fuzzers.own_finds_per_million)]),
+      element("p.faint", `shiftwork's mutator: ${share(mutator.finds, mutator.executions)}. `,
+        `AFL++'s own stages: ${share(fuzzers.own_finds, fuzzers.own_executions)}. `,
+        `The analyzers passed on ${count(mutator.analyzer_finds)} more.`),
+    ),
+  ];
+}
+
+const figure = (heading, key) => [heading, (row) => count(row[key]), "number"];
+const NAME_AND_STATE = [["Name", (row) => row.name, "name"], ["State", (row) => badge(row.state)]];
+const HOST_COLUMNS = [
+  ...NAME_AND_STATE,
+  ["Fuzzers", (host) => count(host.instances.length), "number"],
+  figure("Unsent", "unsent"),
+  figure("Delivered", "delivered"),
+  figure("Consumed", "consumed"),
+  ["Disk free", (host) => (host.disk_total_bytes ? bytes(host.disk_free_bytes) : "–"), "number"],
+];
+const FUZZER_COLUMNS = [
+  ["Host", (row) => row.host, "name"],
+  ...NAME_AND_STATE,
+  ["AFL++", (row) => row.afl_version.replace(/^\++/, "")],
+  figure("Executions/s", "executions_per_second"),
+  figure("Queue", "queue_size"),
+  figure("Edges", "edges"),
+  figure("Crashes", "crashes"),
+  figure("Restarts", "restarts"),
+  ["Our finds", (row) => (row.mutator_loaded ? count(row.mutator.finds) : badge("no mutator")), "number"],
+];
+const ANALYZER_COLUMNS = [...NAME_AND_STATE, figure("Slots", "slots"), figure("Jobs", "jobs"), figure("Executions", "executions"), figure("Finds", "finds")];
+
+function fleet({ workers, analyzers }) {
+  const fuzzers = workers.flatMap(({ name, instances }) => instances.map((instance) => ({ ...instance, host: name })));
+  const listing = (title, columns, rows) => card(title, rows.length ? table(columns, rows) : element("p.faint", "None."));
+  return [listing("Hosts", HOST_COLUMNS, workers), listing("Fuzzers", FUZZER_COLUMNS, fuzzers), listing("Analyzers", ANALYZER_COLUMNS, analyzers)];
+}
+
+export function overview() {
+  const [verdict, figures, pair, nodes] = ["stack", "tiles", "pair", "stack"].map((style) => element(`div.${style}`));
+  const charts = chartsPanel();
+  return {
+    node: element("div.stack", verdict, figures, charts.node, pair, nodes),
+    close: charts.close,
+    update(status) {
+      if (getSelection().isCollapsed) { // or what is being copied would vanish
+        verdict.replaceChildren(...findings(status.reasons, "bad"), ...findings(status.notes, "warning"));
+        figures.replaceChildren(...tiles(status));
+        pair.replaceChildren(...yields(status));
+        nodes.replaceChildren(...fleet(status));
+      }
+      return charts.update(status);
+    },
+  };
+}

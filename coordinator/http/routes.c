@@ -1,0 +1,166 @@
+#include "coordinator/http/routes.h"
+
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "coordinator/http/assets.h"
+#include "coordinator/http/inputs.h"
+#include "coordinator/http/metrics.h"
+#include "coordinator/status/crash_groups.h"
+#include "coordinator/status/document.h"
+#include "coordinator/status/status.h"
+#include "coordinator/store/corpus.h"
+
+static struct answer answer_bytes(const char *type, struct bytes content)
+{
+    return (struct answer){MHD_HTTP_OK, type, must_copy(content.data, content.size), content.size};
+}
+
+struct answer answer_text(unsigned status, const char *text)
+{
+    struct answer answer = answer_bytes("text/plain; charset=utf-8", bytes_of_text(text));
+    answer.status = status;
+    return answer;
+}
+
+static struct answer not_found(void)
+{
+    return answer_text(MHD_HTTP_NOT_FOUND, "There is no such thing in this campaign.\n");
+}
+
+/* Takes the reference. NULL is not found. */
+static struct answer answer_json(json_t *document)
+{
+    char *text = json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    json_decref(document);
+    return text ? (struct answer){MHD_HTTP_OK, "application/json", text, strlen(text)} : not_found();
+}
+
+static uint64_t number_argument(const struct web_request *request, const char *name)
+{
+    return strtoull(request->argument(request->context, name), NULL, 10);
+}
+
+static json_t *look(const struct site *site, json_t *(*describe)(const struct status_view *view))
+{
+    struct server_state state = server_state(site->server);
+    return describe(&(struct status_view){site->store, server_fleet(site->server), &state, site->folder,
+                                          clock_unix_ms()});
+}
+
+static struct answer get_status(const struct site *site, const struct web_request *request)
+{
+    (void)request;
+    return answer_json(look(site, status_document));
+}
+
+static struct answer get_health(const struct site *site, const struct web_request *request)
+{
+    (void)request;
+    json_t *summary = look(site, status_summary);
+    json_t *reasons = json_object_get(summary, "reasons");
+    struct answer answer = answer_json(
+        json_pack("{s:O, s:O}", "health", json_object_get(summary, "health"), "reasons", reasons));
+    answer.status = json_array_size(reasons) == 0 ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE;
+    json_decref(summary);
+    return answer;
+}
+
+static struct answer get_metrics(const struct site *site, const struct web_request *request)
+{
+    (void)request;
+    json_t *status = look(site, status_document);
+    char *text = metrics_of_status(status);
+    json_decref(status);
+    return (struct answer){MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", text, strlen(text)};
+}
+
+static struct answer get_history(const struct site *site, const struct web_request *request)
+{
+    json_t *samples = json_array();
+    sqlite3_stmt *row = db_row(site->store->db,
+                               "SELECT time, edges, executions_per_second, pending, inputs, analyzed, crashes"
+                               " FROM history WHERE time > ? ORDER BY time",
+                               VALUES(as_number(number_argument(request, "after"))));
+    for (; row; row = db_next(site->store->db, row)) {
+        json_t *sample = json_array();
+        for (int column = 0; column < sqlite3_column_count(row); column++)
+            json_array_append_new(sample, json_integer(whole(row_number(row, column))));
+        json_array_append_new(samples, sample);
+    }
+    return answer_json(json_pack("{s:[sssssss], s:o}", "columns", "time_ms", "edges", "executions_per_second",
+                                 "pending", "inputs", "analyzed", "crashes", "samples", samples));
+}
+
+static struct answer get_crashes(const struct site *site, const struct web_request *request)
+{
+    return answer_json(crash_groups_page(site->store, number_argument(request, "after"), false));
+}
+
+static struct answer get_crash(const struct site *site, const struct web_request *request)
+{
+    return answer_json(crash_group_json(site->store, number_argument(request, "id")));
+}
+
+static struct answer get_crash_content(const struct site *site, const struct web_request *request)
+{
+    uint64_t id = number_argument(request, "id");
+    if (id == 0 || id > site->store->facts.crash_groups)
+        return not_found();
+    return answer_bytes("application/octet-stream", crash_group_input(site->store, id));
+}
+
+static struct answer get_inputs(const struct site *site, const struct web_request *request)
+{
+    struct input_search search = {.text = request->argument(request->context, "q"),
+                                  .only_with_relations = number_argument(request, "relations") != 0,
+                                  .before = number_argument(request, "before"),
+                                  .deadline_ms = request->deadline_ms};
+    return answer_json(inputs_search(site->store, &search));
+}
+
+static struct answer get_input(const struct site *site, const struct web_request *request)
+{
+    return answer_json(inputs_describe(site->store, number_argument(request, "id")));
+}
+
+static struct answer get_input_content(const struct site *site, const struct web_request *request)
+{
+    uint64_t id = number_argument(request, "id");
+    struct input_row input = corpus_get(site->store, id);
+    if (!digest_is_given(&input.digest))
+        return not_found();
+    return answer_bytes("application/octet-stream", corpus_content(site->store, id));
+}
+
+static const struct {
+    const char *path;
+    struct answer (*get)(const struct site *site, const struct web_request *request);
+} routes[] = {
+    {"/healthz", get_health},
+    {"/metrics", get_metrics},
+    {"/api/status", get_status},
+    {"/api/history", get_history},
+    {"/api/crashes", get_crashes},
+    {"/api/crash", get_crash},
+    {"/api/crash/content", get_crash_content},
+    {"/api/inputs", get_inputs},
+    {"/api/input", get_input},
+    {"/api/input/content", get_input_content},
+};
+
+struct answer routes_answer(const struct site *site, const struct web_request *request)
+{
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (strcmp(request->path, routes[i].path) != 0)
+            continue;
+        struct answer answer = routes[i].get(site, request);
+        db_release_rows(site->store->db);
+        return answer;
+    }
+    struct asset asset;
+    return assets_find(request->path, &asset) ? answer_bytes(asset.type, asset.content) : not_found();
+}

@@ -1,0 +1,169 @@
+#include "coordinator/status/crash_groups.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "coordinator/status/document.h"
+#include "coordinator/store/crashes.h"
+
+#define SELECT_GROUPS                                                                                        \
+    "SELECT g.id, signature, title, signal, inputs, first_seen, last_seen, g.runs, g.reproduced, command,"   \
+    " digest, size, host, instance, name, report FROM crash_groups g JOIN crashes c ON c.id = smallest"
+
+enum { REPORT_COLUMN = 15 };
+
+static const char *reliability_of(uint64_t runs, uint64_t reproduced)
+{
+    return reproduced == 0 ? "unreproduced" : reproduced < runs ? "flaky" : "reliable";
+}
+
+static json_t *smallest_json(sqlite3_stmt *row)
+{
+    struct digest digest = row_digest(row, 10);
+    return json_pack("{s:s, s:o, s:I, s:o, s:o, s:o}", "digest", digest_hex(&digest).text, "file",
+                     json_sprintf("crash-%.16s", digest_hex(&digest).text), "size",
+                     whole(row_number(row, 11)), "host", document_text(row_text(row, 12)), "instance",
+                     document_text(row_text(row, 13)), "name", document_text(row_text(row, 14)));
+}
+
+static json_t *group_json(sqlite3_stmt *row, bool with_report)
+{
+    uint64_t runs = row_number(row, 7), reproduced = row_number(row, 8);
+    json_t *group = json_pack("{s:I, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:s, s:o, s:o}", "id",
+                              whole(row_number(row, 0)), "signature", document_text(row_text(row, 1)),
+                              "title", document_text(row_text(row, 2)), "signal", whole(row_number(row, 3)),
+                              "count", whole(row_number(row, 4)), "first_seen_ms", whole(row_number(row, 5)),
+                              "last_seen_ms", whole(row_number(row, 6)), "runs", whole(runs), "reproduced",
+                              whole(reproduced), "reliability", reliability_of(runs, reproduced), "smallest",
+                              smallest_json(row), "command_template", document_text(row_text(row, 9)));
+    char *downloaded = must_format("./%s", document_text_at(group, "smallest.file"));
+    crash_group_set_path(group, downloaded);
+    free(downloaded);
+    json_object_del(document_at(group, "smallest"), "path");
+    if (with_report)
+        json_object_set_new(group, "report", document_lines(row_text(row, REPORT_COLUMN)));
+    return group;
+}
+
+json_t *crash_groups_page(struct store *store, uint64_t after, bool with_reports)
+{
+    json_t *groups = json_array();
+    uint64_t last = 0;
+    sqlite3_stmt *row = db_row(store->db, SELECT_GROUPS " WHERE g.id > ? ORDER BY g.id LIMIT ?",
+                               VALUES(as_number(after), as_number(CRASH_GROUPS_PER_PAGE)));
+    for (; row; row = db_next(store->db, row)) {
+        last = row_number(row, 0);
+        json_array_append_new(groups, group_json(row, with_reports));
+    }
+    const struct store_facts *facts = &store->facts;
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:o}", "inputs", whole(facts->crashes), "pending",
+                     whole(facts->jobs[PRIORITY_REPLAY]), "set_aside",
+                     whole(facts->jobs[PRIORITY_REPLAY_SET_ASIDE]), "hangs", whole(facts->hangs), "next",
+                     whole(json_array_size(groups) == CRASH_GROUPS_PER_PAGE ? last : 0), "groups", groups);
+}
+
+json_t *crash_group_json(struct store *store, uint64_t id)
+{
+    sqlite3_stmt *row = db_row(store->db, SELECT_GROUPS " WHERE g.id = ?", VALUES(as_number(id)));
+    return row ? group_json(row, true) : NULL;
+}
+
+struct bytes crash_group_input(struct store *store, uint64_t id)
+{
+    return crashes_content(
+        store, db_number(store->db, "SELECT smallest FROM crash_groups WHERE id = ?", VALUES(as_number(id))));
+}
+
+/* `template` is shell text. Its @@ may lie inside single quotes, which must then be closed round the path. */
+static char *command_with(const char *template, const char *path)
+{
+    char *word = text_shell_word(path), *command = NULL;
+    size_t size;
+    FILE *out = open_memstream(&command, &size);
+    bool is_quoted = false, is_escaped = false;
+    for (const char *at = template; *at; at++) {
+        if (strncmp(at, "@@", 2) == 0) {
+            fprintf(out, is_quoted ? "'%s'" : "%s", word);
+            at++;
+            continue;
+        }
+        fputc(*at, out);
+        is_quoted ^= *at == '\'' && !is_escaped;
+        is_escaped = *at == '\\' && !is_quoted && !is_escaped;
+    }
+    fclose(out);
+    free(word);
+    return command;
+}
+
+void crash_group_set_path(json_t *group, const char *path)
+{
+    char *command = command_with(document_text_at(group, "command_template"), path);
+    json_object_set_new(document_at(group, "smallest"), "path", document_text(path));
+    json_object_set_new(group, "command", document_text(command));
+    free(command);
+}
+
+bool crash_group_save(json_t *group, struct bytes input, const char *folder, struct err *err)
+{
+    if (!folder_create(folder, 0700, err))
+        return false;
+    char *absolute = realpath(folder, NULL);
+    if (!absolute)
+        return err_errno(err, errno, "open %s", folder);
+    struct digest digest = digest_of(input);
+    char *path = must_format("%s/crash-%.16s", absolute, digest_hex(&digest).text);
+    bool ok = access(path, F_OK) == 0 || file_replace(path, input, 0600, WRITE_CACHED, err);
+    if (ok)
+        crash_group_set_path(group, path);
+    free(path);
+    free(absolute);
+    return ok;
+}
+
+bool crash_group_save_in_state(json_t *group, struct store *store, const char *state, struct err *err)
+{
+    char *folder = must_format("%s/crashes", state);
+    bool ok = crash_group_save(group, crash_group_input(store, document_count_at(group, "id")), folder, err);
+    free(folder);
+    return ok;
+}
+
+static json_t *base64_json(struct bytes content)
+{
+    size_t capacity = sodium_base64_encoded_len(content.size, sodium_base64_VARIANT_ORIGINAL);
+    char *text = must_alloc(capacity, 1);
+    if (content.size > 0)
+        sodium_bin2base64(text, capacity, content.data, content.size, sodium_base64_VARIANT_ORIGINAL);
+    json_t *answer = json_pack("{s:s}", "base64", text);
+    free(text);
+    return answer;
+}
+
+static json_t *saved_page(struct store *store, const char *state, uint64_t after)
+{
+    json_t *page = crash_groups_page(store, after, true), *group;
+    struct err ignored; /* a group then has no path, and the command says what to do */
+    size_t index;
+    json_array_foreach (json_object_get(page, "groups"), index, group)
+        crash_group_save_in_state(group, store, state, &ignored);
+    return page;
+}
+
+json_t *crash_groups_answer(struct store *store, const char *state, const json_t *arguments, struct err *err)
+{
+    uint64_t input = document_count_at(arguments, "input");
+    json_t *answer = input ? base64_json(crash_group_input(store, input))
+                           : saved_page(store, state, document_count_at(arguments, "after"));
+    db_release_rows(store->db);
+    if (db_check(store->db, err))
+        return answer;
+    json_decref(answer);
+    return NULL;
+}

@@ -16,6 +16,8 @@ struct server {
     struct decoder decoder;
 
     bool must_commit; /* this batch is not to be acknowledged before it is on disk */
+    size_t batch_bytes;
+    uint64_t commit_debt_ms; /* when the recent commits will have been paid for, at their pace */
     bool is_paused;
     struct err pause;
     uint64_t chores_due_ms;

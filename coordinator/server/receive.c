@@ -165,6 +165,7 @@ static void receive_in_session(struct server *server, struct peer *peer, const s
 void server_receive(struct server *server, const struct origin *origin, struct bytes frame, struct moment now)
 {
     server->now = now;
+    server->batch_bytes += frame.size;
     struct peer *peer = peers_find(&server->peers, origin->connection);
     /* A client can choose its connection's id, and so take over that of one that has just closed. */
     if (peer && (peer->origin.has_key != origin->has_key || !digest_equal(&peer->origin.key, &origin->key))) {

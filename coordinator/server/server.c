@@ -10,6 +10,12 @@ enum {
     CHORES_EVERY_MS = 10000,
     PROBE_SPACE_EVERY_MS = 2000,
     SWEEP_EVERY_MS = 20,
+
+    /* A commit costs far more CPU time than a small input does. A few in a row go at once, so that a lone
+     * input never waits; a stream of them is paced, unless the batch is large enough to pay for itself. */
+    COMMIT_PACE_MS = 50,
+    COMMITS_AT_ONCE = 4,
+    LARGE_BATCH_BYTES = UPLOAD_WINDOW_BYTES / 2,
 };
 
 static uint64_t earlier(uint64_t a_ms, uint64_t b_ms)
@@ -37,6 +43,10 @@ static void pause_intake(struct server *server, const struct err *why)
 
 static bool commit(struct server *server, struct err *err)
 {
+    uint64_t now_ms = server->now.monotonic_ms,
+             debt_ms = server->commit_debt_ms > now_ms ? server->commit_debt_ms : now_ms;
+    server->commit_debt_ms = earlier(debt_ms + COMMIT_PACE_MS, now_ms + COMMITS_AT_ONCE * COMMIT_PACE_MS);
+    server->batch_bytes = 0;
     server->must_commit = false;
     if (store_commit(server->parts.store, err))
         return true;
@@ -129,6 +139,16 @@ static void acknowledge(struct server *server)
     }
 }
 
+/* How long the batch should be left to grow. */
+static uint64_t commit_delay_ms(const struct server *server)
+{
+    uint64_t allowed_ms = server->now.monotonic_ms + (COMMITS_AT_ONCE - 1) * COMMIT_PACE_MS;
+    if (server->batch_bytes >= LARGE_BATCH_BYTES || db_failed(server->parts.store->db) ||
+        server->commit_debt_ms <= allowed_ms)
+        return 0;
+    return server->commit_debt_ms - allowed_ms;
+}
+
 /* Jobs go out before the commit, so that analyzers work while the disk does. */
 static uint64_t work_and_commit(struct server *server)
 {
@@ -139,6 +159,8 @@ static uint64_t work_and_commit(struct server *server)
         due_ms = earlier(due_ms, now_ms + SWEEP_EVERY_MS);
     if (now_ms >= server->chores_due_ms)
         do_chores(server);
+    if (server->must_commit && commit_delay_ms(server) > 0)
+        return earlier(due_ms, now_ms + commit_delay_ms(server));
     struct err err;
     if ((server->must_commit || db_failed(store->db)) && !commit(server, &err))
         return UINT64_MAX;

@@ -127,6 +127,21 @@ static void the_job_of_a_silent_analyzer_runs_elsewhere(void **state)
     assert_true(rig->last_job[SECOND_ANALYZER].id);
 }
 
+static void a_stream_of_inputs_shares_commits_and_a_lone_one_does_not_wait(void **state)
+{
+    struct rig *rig = *state;
+    join(rig, WORKER);
+    for (; rig->now_ms < 1000; rig->now_ms++)
+        say(rig, WORKER,
+            (struct message){.type = MESSAGE_INPUT,
+                             .input.content = {(const uint8_t *)&rig->now_ms, sizeof rig->now_ms}});
+    assert_in_range(rig->store->mark.serial, 15, 30);
+    assert_in_range(rig->store->saved_facts.inputs, 950, 1000);
+    rig->now_ms += 1000;
+    say(rig, WORKER, (struct message){.type = MESSAGE_INPUT, .input.content = bytes_of_text("lone")});
+    assert_int_equal(rig->store->saved_facts.inputs, 1001);
+}
+
 static void history_stays_bounded_and_still_spans_the_campaign(void **state)
 {
     enum { SAMPLES = 10 * MAX_HISTORY_SAMPLES, EVERY_MS = 10000 };
@@ -188,6 +203,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(history_stays_bounded_and_still_spans_the_campaign, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(what_a_retired_worker_held_is_swept_away, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_stream_of_inputs_shares_commits_and_a_lone_one_does_not_wait,
+                                        set_up, tear_down),
         cmocka_unit_test(migrations_take_the_missing_steps_or_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

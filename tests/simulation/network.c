@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "coordinator/store/corpus.h"
 #include "tests/simulation/world.h"
 
 /* A restarted coordinator knows a connection by another id, as with ZeroMQ. */
@@ -54,8 +55,7 @@ static void send_to_coordinator(void *context, struct bytes frame)
             world_fail(node->world, "a node sends without end");
         promise.item = promise.is_result ? item_of_digest(&message.analysis.input)
                                          : item_of_content(message.input.content);
-        if (promise.is_result)
-            promise.build = message.analysis.build;
+
         node->promises[node->promise_count++] = promise;
     }
     post(node, true, frame);
@@ -80,8 +80,8 @@ static void note_acknowledgement(struct node *node, const struct message *ack)
             node->promises[kept++] = *promise;
         else if (!promise->is_result)
             hub->acknowledged.items |= bit;
-        else if (digest_equal(&promise->build, &hub->store->build))
-            hub->acknowledged.results |= bit & hub->acknowledged.items;
+        else if (!promise->is_void)
+            hub->acknowledged.results |= bit;
     }
     hub->may_have_changed |= kept < node->promise_count;
     node->promise_count = kept;
@@ -135,6 +135,18 @@ uint64_t network_due_ms(const struct network *network)
     return due_ms;
 }
 
+static void void_if_obsolete(struct node *node, struct bytes frame)
+{
+    struct store *store = node->world->hub.store;
+    struct message message = decode(node->world, frame);
+    if (message.type != MESSAGE_ANALYSIS ||
+        (digest_equal(&message.analysis.build, &store->build) && corpus_find(store, &message.analysis.input)))
+        return;
+    for (size_t i = 0; i < node->promise_count; i++)
+        node->promises[i].is_void |=
+            node->promises[i].session == message.session && node->promises[i].number == message.number;
+}
+
 static void arrive(struct world *world, const struct packet *packet)
 {
     struct node *node = &world->nodes[packet->node];
@@ -142,6 +154,7 @@ static void arrive(struct world *world, const struct packet *packet)
     if (packet->to_coordinator && world->hub.server) {
         struct connection_id id = {packet->node, packet->connection, world->hub.starts};
         struct origin origin = {.connection = {(const uint8_t *)&id, sizeof id}, .address = "simulated"};
+        void_if_obsolete(node, frame);
         server_receive(world->hub.server, &origin, frame, world_moment(world));
         world->hub.due_ms = world->now_ms;
     } else if (!packet->to_coordinator && node->session && packet->connection == node->connection) {

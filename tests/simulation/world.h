@@ -43,7 +43,7 @@ struct promise {
     uint64_t session, number;
     unsigned item;
     bool is_result;
-    struct digest build;
+    bool is_void; /* it arrived for another build, or for an input that a restore had lost */
 };
 
 struct node {

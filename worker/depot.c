@@ -59,6 +59,7 @@ bool depot_open(struct depot *depot, const char *out, struct err *err)
 
 void depot_close(struct depot *depot)
 {
+    depot_flush(depot);
     local_writer_close(depot->writer);
     sync_folder_close(depot->sync);
     if (depot->lock >= 0)
@@ -79,6 +80,7 @@ static bool can_write(struct depot *depot)
 
 void depot_put_relations(struct depot *depot, const struct relations_message *relations)
 {
+    depot->has_news |= relations->relations.size > 0;
     if (can_write(depot) && !relations->sample)
         depot->has_failed =
             !local_writer_put_result(depot->writer, &relations->input, relations->relations, &depot->failure);
@@ -89,6 +91,7 @@ void depot_put_relations(struct depot *depot, const struct relations_message *re
 
 void depot_put_find(struct depot *depot, struct bytes content)
 {
+    depot->has_news = true;
     if (can_write(depot))
         depot->has_failed = !local_writer_put_find(depot->writer, content, &depot->failure);
 }
@@ -108,7 +111,10 @@ static bool prove_space(struct depot *depot)
 
 bool depot_publish(struct depot *depot, struct err *err)
 {
-    bool is_published = can_write(depot) && local_writer_commit(depot->writer, &depot->failure) &&
+    bool can_wait = !depot->has_news && !depot->must_prove_space;
+    depot->has_news = false;
+    bool is_published = can_write(depot) &&
+                        (can_wait || local_writer_commit(depot->writer, &depot->failure)) &&
                         (!depot->must_prove_space || prove_space(depot));
     depot->must_prove_space = !is_published;
     if (!is_published)
@@ -132,6 +138,12 @@ bool depot_put_shared(struct depot *depot, struct bytes content, bool is_seed, s
     bool is_written = is_seed ? put_seed(depot, content, err) : sync_folder_put(depot->sync, content, err);
     depot->must_prove_space |= !is_written;
     return is_written;
+}
+
+void depot_flush(struct depot *depot)
+{
+    if (depot->writer && !depot->has_failed) /* the next batch reports a failure */
+        depot->has_failed = !local_writer_commit(depot->writer, &depot->failure);
 }
 
 bool depot_mend(struct depot *depot)

@@ -16,6 +16,7 @@ struct depot {
     struct local_writer *writer; /* NULL while it cannot be opened */
     bool has_failed;             /* the open batch */
     struct err failure;
+    bool has_news; /* the open batch holds something that a fuzzer can use */
     bool was_remade;
     bool must_prove_space; /* a write has failed: an empty batch would succeed, and prove nothing */
 };
@@ -31,6 +32,9 @@ void depot_put_find(struct depot *depot, struct bytes content);
 bool depot_publish(struct depot *depot, struct err *err);
 bool depot_put_shared(struct depot *depot, struct bytes content, bool is_seed, struct err *err);
 
+/* Results with no relations only stop a mutator from asking, so publishing leaves a batch of nothing else
+ * open: on a target with nothing to learn that saves a commit per input. Call this soon after. */
+void depot_flush(struct depot *depot);
 /* Makes the mutators' database anew if it was deleted or damaged. True, once, when it needs filling again. */
 bool depot_mend(struct depot *depot);
 void depot_clear_seeds(const struct depot *depot);

@@ -15,7 +15,9 @@
 
 enum {
     /* Finds come in bursts. Taking them together saves wake-ups here, and commits at the coordinator. */
-    GATHER_MS = 25,
+    GATHER_MS = 15,
+    BURST_GATHER_MS = 120, /* while they keep coming; a file that a fuzzer asks for does not wait */
+    BURST_FILES = 2,
     FILES_PER_TURN = 256, /* before the loop attends to anything else */
     NOTES_PER_TURN = 256,
     TEND_MS = 1000,
@@ -36,7 +38,8 @@ struct worker {
     uv_poll_t file_poll, note_poll;
     unsigned open_handles;
     uint64_t started_ms, turn_due_ms, report_due_ms, tend_due_ms;
-    bool has_file_events;
+    uint64_t files_due_ms; /* when to read the events that are waiting; NEVER_MS if none is */
+    uint64_t burst_ends_ms;
 
     struct depot depot;
     struct node_identity node;
@@ -99,7 +102,7 @@ static void wake(void *context)
     struct worker *worker = context;
     bool is_pressing = worker->drain.done || watcher_has_backlog(worker->watcher) ||
                        worker->reported_session != worker_core_state(worker->core)->sessions;
-    take_turn_by(worker, uv_now(worker->loop) + (is_pressing ? 0 : GATHER_MS));
+    take_turn_by(worker, uv_now(worker->loop) + (is_pressing ? 0 : BURST_GATHER_MS));
 }
 
 static void rewind_files(void *context)
@@ -116,8 +119,9 @@ static void on_file_events(uv_poll_t *poll, int status, int events)
     (void)status, (void)events;
     struct worker *worker = poll->data;
     uv_poll_stop(poll);
-    worker->has_file_events = true;
-    take_turn_by(worker, uv_now(worker->loop) + GATHER_MS);
+    uint64_t now_ms = uv_now(worker->loop);
+    worker->files_due_ms = now_ms + (now_ms < worker->burst_ends_ms ? BURST_GATHER_MS : GATHER_MS);
+    take_turn_by(worker, worker->files_due_ms);
 }
 
 static void take_notes(struct worker *worker)
@@ -141,24 +145,30 @@ static void on_notes(uv_poll_t *poll, int status, int events)
 
 /* --- A turn. --- */
 
+static void poll_files(struct worker *worker, uint64_t now_ms)
+{
+    if (worker->drain.done || now_ms >= worker->files_due_ms || now_ms >= watcher_due_ms(worker->watcher)) {
+        watcher_poll(worker->watcher, now_ms);
+        if (worker->files_due_ms != NEVER_MS)
+            uv_poll_start(&worker->file_poll, UV_READABLE, on_file_events);
+        worker->files_due_ms = NEVER_MS;
+    }
+    take_turn_by(worker, worker->files_due_ms);
+}
+
 static void sight_files(struct worker *worker, uint64_t now_ms)
 {
-    if (worker->has_file_events || worker->drain.done || now_ms >= watcher_due_ms(worker->watcher))
-        watcher_poll(worker->watcher, now_ms);
-    if (worker->has_file_events)
-        uv_poll_start(&worker->file_poll, UV_READABLE, on_file_events);
-    worker->has_file_events = false;
+    poll_files(worker, now_ms);
     struct sighting sighting;
-    for (unsigned i = 0; worker_core_takes_sightings(worker->core) && watcher_has_backlog(worker->watcher);
-         i++) {
-        if (i == FILES_PER_TURN) {
-            take_turn_by(worker, 0);
-            break;
-        }
+    unsigned count = 0;
+    for (; count < FILES_PER_TURN && worker_core_takes_sightings(worker->core) &&
+           watcher_has_backlog(worker->watcher);
+         count++)
         if (watcher_next(worker->watcher, &sighting))
             worker_core_sight(worker->core, &sighting);
-    }
-    take_turn_by(worker, watcher_due_ms(worker->watcher));
+    if (count >= BURST_FILES)
+        worker->burst_ends_ms = now_ms + BURST_GATHER_MS;
+    take_turn_by(worker, count == FILES_PER_TURN ? 0 : watcher_due_ms(worker->watcher));
 }
 
 static void tend_fuzzers(struct worker *worker, uint64_t now_ms)
@@ -251,6 +261,7 @@ static void on_turn(uv_timer_t *timer)
     struct worker *worker = timer->data;
     uint64_t now_ms = uv_now(worker->loop);
     worker->turn_due_ms = NEVER_MS;
+    depot_flush(&worker->depot);
     sight_files(worker, now_ms);
     if (now_ms >= worker->report_due_ms ||
         worker->reported_session != worker_core_state(worker->core)->sessions) {
@@ -348,6 +359,7 @@ struct worker *worker_start(uv_loop_t *loop, const struct worker_settings *setti
                               .out = settings->out,
                               .started_ms = uv_now(loop),
                               .turn_due_ms = NEVER_MS,
+                              .files_due_ms = NEVER_MS,
                               .node.lock = -1,
                               .mailbox = -1,
                               .census = census_create(settings->out),

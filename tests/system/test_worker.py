@@ -164,6 +164,8 @@ def test_its_databases_are_only_caches(fleet):
     fleet.instance("a").add(seed)
     worker = fleet.worker("a")
     worker.wait_for(lambda: local_relations(out, seed), "relations")
+    FakeInstance(out / "two").add(b"rejected")
+    worker.wait_for(lambda: local_relations(out, b"rejected") == b"", "an empty result")
     (out / ".shiftwork/relations.db").unlink()
     worker.wait_for(lambda: local_relations(out, seed), "relations in a new database")
     assert worker.stop() == 0

@@ -199,6 +199,7 @@ def test_a_full_disk_pauses_intake_lets_crashes_out_and_recovers(fleet):
     worker.wait_for_output("intake is paused")
     (out / "crash").rename(instance.folder / "crashes/id:000000")
     wait_for(lambda: b"crash" in contents(exported_afresh(fleet), "crashes/*"), "the crash to get out")
+    wait_for(lambda: "intake is paused" in str(status(fleet.processes, fleet.state)), "status to say so")
 
     (out / "ballast").unlink()
     worker.wait_for_output("intake goes on")

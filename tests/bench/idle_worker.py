@@ -57,7 +57,8 @@ def measure(processes: Processes, folder: Path, options: argparse.Namespace) -> 
     processes.start_shiftwork("coordinator", "--state", state, "--listen", endpoint)
     worker = processes.start_shiftwork("worker", "--connect", endpoint, "-o", out)
     wait_until_read(worker, options.instances * options.entries)
-    worker.wait_for(lambda: figure(processes, state, "inputs", "unique") == options.entries, "every input")
+    entries: int = options.entries
+    worker.wait_for(lambda: figure(processes, state, "inputs", "unique") == entries, "every input")
     print(f"reading the entries took {cpu_seconds(worker.pid):.1f} CPU seconds")
     percent = idle_percent(worker, folders, options.seconds)
     print(f"idle for {options.seconds} s: {percent:.3f}% of a core (bar {BAR_PERCENT:g}%), "

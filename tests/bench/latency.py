@@ -17,7 +17,7 @@ import zlib
 from pathlib import Path
 
 from support.afl import fuzzer_stats, newest_afl
-from support.campaign import FakeInstance, local_relations, status, workbench
+from support.campaign import FakeInstance, figure, local_relations, workbench
 from support.processes import Processes
 from support.real_targets import real_target
 
@@ -57,9 +57,10 @@ def measure(processes: Processes, out: Path, entries: int) -> list[float]:
                                     "--afl-fuzz", afl.fuzz, "--", target.program)
     fuzzer = int(run.wait_for(lambda: fuzzer_stats(out / "fuzzer-0").get("fuzzer_pid"), "afl-fuzz to start"))
     os.kill(fuzzer, signal.SIGSTOP)
+    run.wait_for(lambda: figure(processes, out, "inputs", "analyzed"), "the analyzer to start")
     instance, rng, latencies = FakeInstance(out / "bench"), random.Random(1), []
     for _ in range(entries):
-        run.wait_for(lambda: status(processes, out).get("inputs", {}).get("pending") == 0, "an idle analyzer")
+        run.wait_for(lambda: figure(processes, out, "inputs", "pending") == 0, "an idle analyzer")
         latencies.append(latency_ms(instance, out, png(rng)))
     return latencies
 

@@ -151,6 +151,8 @@ void local_writer_close(struct local_writer *writer)
         return;
     if (writer->broken)
         discard_files(writer); /* damage deep in the file would not show at the next opening */
+    else if (writer->stamp.main_inode && local_writer_is_sound(writer)) /* spares readers replaying the log */
+        sqlite3_db_config(writer->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     database_close(&writer->db, writer->statements, STATEMENTS);
     free(writer);
 }

@@ -50,7 +50,8 @@ int database_number(sqlite3 *db, const char *sql, sqlite3_int64 *number)
 
 int database_prepare_all(sqlite3 *db, const char *const *sql, sqlite3_stmt **statements, size_t count)
 {
-    int status = SQLITE_OK;
+    /* Otherwise a statement with a bound range or limit is compiled again each time that it runs. */
+    int status = sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     for (size_t i = 0; i < count && status == SQLITE_OK; i++)
         status = sqlite3_prepare_v3(db, sql[i], -1, SQLITE_PREPARE_PERSISTENT, &statements[i], NULL);
     return status;

@@ -32,6 +32,13 @@ spec:
             - coordinator
             - --listen=tcp://0.0.0.0:{{ .Values.coordinator.port }}
             - --http={{ if .Values.http.tokenSecret }}0.0.0.0{{ else }}127.0.0.1{{ end }}:{{ .Values.http.port }}
+            {{- if .Values.http.tokenSecret }}
+            {{- $service := include "shiftwork.name" $role }}
+            - --http-host={{ $service }}
+            - --http-host={{ $service }}.{{ .Release.Namespace }}
+            - --http-host={{ $service }}.{{ .Release.Namespace }}.svc
+            - --http-host={{ $service }}.{{ .Release.Namespace }}.svc.cluster.local
+            {{- end }}
             {{- if .Values.coordinator.keysSecret }}
             - --keys=/keys
             {{- end }}

@@ -143,6 +143,9 @@ void crash_hook_check(struct crash_hook *hook)
     if (!hook || hook->process || hook->groups_known == hook->parts.store->facts.crash_groups)
         return;
     struct store *store = hook->parts.store;
+    /* A group that is not on disk could still be lost, and its number given to another. */
+    if (db_in_transaction(store->db))
+        server_commit(hook->parts.server);
     uint64_t id =
         db_number(store->db, "SELECT id FROM crash_groups WHERE id > ? AND NOT announced ORDER BY id LIMIT 1",
                   VALUES(as_number(hook->group)));

@@ -17,7 +17,7 @@ struct crash_hook;
 
 /* The parts are borrowed until crash_hook_stop(). */
 struct crash_hook *crash_hook_start(uv_loop_t *loop, const struct crash_hook_parts *parts);
-/* Call after each commit. It costs a comparison unless there is a new group. Accepts NULL. */
+/* Call after each server_step(). It costs a comparison unless there is a new group. Accepts NULL. */
 void crash_hook_check(struct crash_hook *hook);
 /* Gives a running command a moment to finish; one that is cut short is run again at the next start. The loop
  * must run on to free the hook. Accepts NULL. */

@@ -7,6 +7,13 @@
 #include "common/memory.h"
 #include "coordinator/store/holdings.h"
 
+enum {
+    FROZEN_AFTER_MS = 150000, /* afl-fuzz writes its statistics every minute */
+    /* While it calibrates, only its log shows progress, and we have that only for fuzzers that we started. */
+    OWN_START_FROZEN_AFTER_MS = 4 * 60000,
+    OTHER_START_FROZEN_AFTER_MS = 30 * 60000,
+};
+
 static void kept_clear(struct kept_message *kept)
 {
     free(kept->frame);
@@ -259,6 +266,19 @@ void fleet_retire(struct fleet *fleet, struct store *store, uint64_t seen_before
     fleet->count = kept;
 }
 
+bool instance_is_frozen(const struct instance_report *instance)
+{
+    if (instance->state == INSTANCE_STARTING)
+        return instance->quiet_ms >=
+               (instance->supervised ? OWN_START_FROZEN_AFTER_MS : OTHER_START_FROZEN_AFTER_MS);
+    return instance->state == INSTANCE_RUNNING && instance->quiet_ms >= FROZEN_AFTER_MS;
+}
+
+bool instance_is_fuzzing(const struct instance_report *instance)
+{
+    return instance->state == INSTANCE_RUNNING && !instance_is_frozen(instance);
+}
+
 uint64_t fleet_executions_per_second(const struct fleet *fleet)
 {
     uint64_t sum = 0;
@@ -267,7 +287,7 @@ uint64_t fleet_executions_per_second(const struct fleet *fleet)
         if (!fleet->nodes[i]->peer || report->type != MESSAGE_WORKER_REPORT)
             continue;
         for (size_t j = 0; j < report->worker_report.instances.count; j++)
-            if (report->worker_report.instances.items[j].state == INSTANCE_RUNNING)
+            if (instance_is_fuzzing(&report->worker_report.instances.items[j]))
                 sum += report->worker_report.instances.items[j].executions_per_second;
     }
     return sum;

@@ -61,5 +61,8 @@ static inline const struct hello *fleet_hello(const struct fleet_node *node)
     return &node->hello.message.hello;
 }
 
-/* Of the running instances of the connected workers. */
+/* Whether its process is there but has shown no progress for too long. A pid alone proves nothing. */
+bool instance_is_frozen(const struct instance_report *instance);
+bool instance_is_fuzzing(const struct instance_report *instance); /* running, and not frozen */
+/* Of the instances that are fuzzing, on the connected workers. */
 uint64_t fleet_executions_per_second(const struct fleet *fleet);

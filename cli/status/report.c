@@ -103,7 +103,8 @@ static struct phrase sizing_phrase(const json_t *status)
         snprintf(phrase.text, sizeof phrase.text, "; you can remove %.40s",
                  phrase_counted(slots - advised, one, many).text);
     else if (slots > 0)
-        snprintf(phrase.text, sizeof phrase.text, "; keep the %.40s", phrase_counted(slots, one, many).text);
+        snprintf(phrase.text, sizeof phrase.text, "; %.40s enough",
+                 phrase_counted(slots, "analyzer slot is", "analyzer slots are").text);
     return phrase;
 }
 

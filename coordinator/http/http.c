@@ -10,7 +10,8 @@
 #include "coordinator/http/gate.h"
 
 enum {
-    TURN_MS = 15, /* requests that are left after this wait for the next turn */
+    TURN_MS = 10, /* requests that are left after this wait for the next turn */
+    REST_MS = 2,
     MAX_CONNECTIONS = 128,
     IDLE_LIMIT_S = 20,
 };
@@ -22,7 +23,6 @@ struct http {
     uv_poll_t poll;
     uv_timer_t timer;
     uint64_t turn_ends_ms;
-    bool has_deferred;
 };
 
 static const char *const standing_headers[][2] = {
@@ -115,21 +115,27 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return admit_and_serve(http, connection, path);
     MHD_suspend_connection(connection);
     MHD_resume_connection(connection); /* takes effect at the next MHD_run() */
-    http->has_deferred = true;
     return MHD_YES;
 }
 
 static void on_timer(uv_timer_t *timer);
+static void on_ready(uv_poll_t *poll, int status, int events);
 
+/* After a full turn it rests, so that the loop deals with the nodes before the next. */
 static void take_turn(struct http *http)
 {
     http->turn_ends_ms = clock_monotonic_ms() + TURN_MS;
-    http->has_deferred = false;
     MHD_run(http->daemon);
-    MHD_UNSIGNED_LONG_LONG wait_ms = 0;
-    if (http->has_deferred || MHD_get_timeout(http->daemon, &wait_ms) == MHD_YES)
-        uv_timer_start(&http->timer, on_timer, wait_ms ? wait_ms : 1,
-                       0); /* with 0, libuv would not poll first */
+    uv_update_time(http->timer.loop);
+    if (clock_monotonic_ms() >= http->turn_ends_ms) {
+        uv_poll_stop(&http->poll);
+        uv_timer_start(&http->timer, on_timer, REST_MS, 0);
+        return;
+    }
+    uv_poll_start(&http->poll, UV_READABLE, on_ready);
+    MHD_UNSIGNED_LONG_LONG wait_ms;
+    if (MHD_get_timeout(http->daemon, &wait_ms) == MHD_YES)
+        uv_timer_start(&http->timer, on_timer, wait_ms ? wait_ms : 1, 0); /* 0 would starve the loop */
     else
         uv_timer_stop(&http->timer);
 }

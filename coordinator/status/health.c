@@ -9,11 +9,7 @@
 
 enum {
     MINUTE_MS = 60000,
-    NO_ANALYZER_AFTER_MS = 10000, /* time for one that is starting to say hello */
-    FROZEN_AFTER_MS = 150000,     /* afl-fuzz writes its statistics every minute */
-    /* While it calibrates, only its log shows progress, and we have that only for fuzzers that we started. */
-    OWN_START_FROZEN_AFTER_MS = 4 * MINUTE_MS,
-    OTHER_START_FROZEN_AFTER_MS = 30 * MINUTE_MS,
+    NO_ANALYZER_AFTER_MS = 10000,           /* time for one that is starting to say hello */
     SYNC_STALLED_AFTER_MS = 65 * MINUTE_MS, /* by default afl-fuzz imports at least every half hour */
     REFUSAL_SHOWN_FOR_MS = 2 * MINUTE_MS,
     BACKLOG_OLD_AFTER_MS = 30 * MINUTE_MS,
@@ -61,14 +57,6 @@ static void judge_disk(const struct judge *judge, struct disk_space disk)
         disk.free_bytes < (uint64_t)LOW_DISK_GIB << 30)
         find(judge, REASON_DISK_LOW, "%shas only %s free, of %s", judge->host ? "" : "the coordinator ",
              phrase_bytes(disk.free_bytes).text, phrase_bytes(disk.total_bytes).text);
-}
-
-bool instance_is_frozen(const struct instance_report *instance)
-{
-    if (instance->state == INSTANCE_STARTING)
-        return instance->quiet_ms >=
-               (instance->supervised ? OWN_START_FROZEN_AFTER_MS : OTHER_START_FROZEN_AFTER_MS);
-    return instance->state == INSTANCE_RUNNING && instance->quiet_ms >= FROZEN_AFTER_MS;
 }
 
 static void judge_instance(struct judge judge, const struct instance_report *instance)

@@ -36,6 +36,3 @@ struct health {
 struct health *health_judge(const struct health_facts *facts);
 void health_free(struct health *health);
 bool health_is_ok(const struct health *health);
-
-/* Whether its process is there but has shown no progress for too long. A pid alone proves nothing. */
-bool instance_is_frozen(const struct instance_report *instance);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "coordinator/status/document.h"
-#include "coordinator/status/health.h"
 
 static uint64_t less(uint64_t number, uint64_t taken)
 {
@@ -47,10 +46,8 @@ static uint64_t count_fuzzing(const struct fleet *fleet)
         const struct message *report = &fleet->nodes[i]->report.message;
         if (!fleet->nodes[i]->peer || report->type != MESSAGE_WORKER_REPORT)
             continue;
-        for (size_t j = 0; j < report->worker_report.instances.count; j++) {
-            const struct instance_report *instance = &report->worker_report.instances.items[j];
-            count += instance->state == INSTANCE_RUNNING && !instance_is_frozen(instance);
-        }
+        for (size_t j = 0; j < report->worker_report.instances.count; j++)
+            count += instance_is_fuzzing(&report->worker_report.instances.items[j]);
     }
     return count;
 }
@@ -87,7 +84,7 @@ static const char *instance_state_name(const struct instance_report *instance, b
 
 static json_t *instance_json(const struct instance_report *instance, bool is_current)
 {
-    bool is_fuzzing = is_current && instance->state == INSTANCE_RUNNING && !instance_is_frozen(instance);
+    bool is_fuzzing = is_current && instance_is_fuzzing(instance);
     return json_pack(
         "{s:o, s:s, s:o, s:o, s:b, s:b, s:b, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o}", "name",
         document_text(instance->name), "state", instance_state_name(instance, is_current), "trouble",

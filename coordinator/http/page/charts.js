@@ -2,18 +2,21 @@
 import { card, count, element, exact, get, moment } from "./parts.js";
 
 const SAMPLE_EVERY_MS = 10000;
+const LOWEST_CEILING = 10; // so that a backlog of one does not look like a wall
 const CHARTS = [
   { title: "Coverage", column: "edges", unit: "edges", colour: "#2f6fdb" },
   { title: "Speed", column: "executions_per_second", unit: "executions/s", colour: "#1a9a5c" },
   { title: "Backlog", column: "pending", unit: "inputs waiting", colour: "#e8890c" },
 ];
 
+// The reading beside each title does the legend's job, without the inline styles that the page forbids.
+Dygraph.PLUGINS = Dygraph.PLUGINS.filter((plugin) => plugin !== Dygraph.Plugins.Legend);
+
 function draw(chart, rows, onZoom) {
   return new Dygraph(chart.canvas, rows, {
     labels: ["time", chart.unit],
     colors: [chart.colour],
     fillGraph: true,
-    includeZero: true,
     strokeWidth: 1.75,
     yRangePad: 4,
     axisLabelFontSize: 11,
@@ -23,7 +26,6 @@ function draw(chart, rows, onZoom) {
       x: { drawGrid: false, pixelsPerLabel: 80 },
       y: { axisLabelWidth: 40, axisLabelFormatter: (value) => (Number.isInteger(value) ? count(value) : "") },
     },
-    legend: "never",
     highlightCallback: (event, ms, [point]) => (chart.reading.textContent = `${exact(point.yval)} at ${moment(ms)}`),
     unhighlightCallback: () => (chart.reading.textContent = chart.unit),
     zoomCallback: onZoom,
@@ -53,8 +55,9 @@ export function chartsPanel() {
       const column = history.columns.indexOf(chart.column);
       const rows = past.map((sample) => [new Date(sample[0]), sample[column]]);
       rows.push([new Date(status.time_ms), present[chart.column]]);
-      if (chart.graph) chart.graph.updateOptions({ file: rows });
-      else chart.graph = draw(chart, rows, (from, to) => zoomAll(chart, from, to));
+      const valueRange = [0, 1.1 * Math.max(LOWEST_CEILING, ...rows.map(([, value]) => value))];
+      chart.graph ??= draw(chart, rows, (from, to) => zoomAll(chart, from, to));
+      chart.graph.updateOptions({ file: rows, valueRange });
     }
   }
 

@@ -5,9 +5,12 @@ import { bytes, card, count, counted, element, get, link, moment, showTrouble, t
 const PAGE_SIZE = 50;
 const TYPING_PAUSE_MS = 150;
 
+// AFL++'s names have no spaces, and read best when broken after a comma.
+const breakable = (name) => name.split(/(?<=,)/).flatMap((part) => [part, element("wbr")]);
+
 const COLUMNS = [
   ["Input", (input) => link(`#input?id=${input.id}`, element("code", input.digest.slice(0, 12)))],
-  ["Name", (input) => input.name, "name"],
+  ["Name", (input) => breakable(input.name), "name"],
   ["Host", (input) => [input.host, input.instance].filter(Boolean).join(" / "), "name"],
   ["Size", (input) => bytes(input.size), "number"],
   ["Relations", (input) => (input.state === "analyzed" || input.relation_count ? count(input.relation_count) : input.state), "number"],

@@ -20,7 +20,7 @@ function findings(list, tone) {
 }
 
 function sizing({ advice, slots, slots_advised: advised }) {
-  if (advice === "keep") return `keep the ${counted(slots, "analyzer slot")}`;
+  if (advice === "keep") return `${counted(slots, "analyzer slot is", "analyzer slots are")} enough`;
   return `${advice === "add" ? "add" : "you can remove"} ${counted(Math.abs(advised - slots), "analyzer slot")}`;
 }
 
@@ -47,7 +47,7 @@ function bars(rows) {
 }
 
 function yields({ inputs, mutator, fuzzers }) {
-  const rate = (name, value) => [name, value ?? 0, value == null ? "–" : value.toFixed(value < 1 ? 2 : 1)];
+  const rate = (name, value) => [name, value ?? 0, value == null ? "–" : count(Number(value.toPrecision(3)))];
   const share = (finds, executions) => `${counted(finds, "find")} in ${counted(executions, "execution")}`;
   return [
     card("From inputs to finds", bars([

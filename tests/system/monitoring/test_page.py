@@ -1,0 +1,121 @@
+"""The web page, in headless Chromium."""
+
+import struct
+import zlib
+
+import pytest
+from selenium.webdriver import ActionChains
+
+from support.browser import chromium
+from support.campaign import figure, make_seeds, process_with, three_sizes
+from support.processes import command_line
+from support.waiting import wait_for
+from support.web import HOSTILE, HOSTILE_AS_SHOWN, request
+from support.wire import pack_length
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def collect(self, selector, expression):
+        script = f"return [...document.querySelectorAll(arguments[0])].map((node) => {expression})"
+        return self.driver.execute_script(script, selector)
+
+    def wait_for_text(self, text, selector="main"):
+        wait_for(
+            lambda: text in "".join(self.collect(selector, "node.textContent")), f"{text!r} in {selector}"
+        )
+
+    def find(self, selector):
+        return wait_for(lambda: self.driver.find_elements("css selector", selector), selector)[0]
+
+    def point_at(self, offset):
+        ActionChains(self.driver, duration=0).move_to_element(
+            self.find(f'.bytes [data-offset="{offset}"]')
+        ).perform()
+
+    def offsets(self, style):
+        return self.collect(f".bytes {style}", "Number(node.dataset.offset)")
+
+    def assert_clean(self):
+        """No name became markup, nothing came from elsewhere, and nothing went wrong."""
+        assert not self.collect("main img", "node.src")
+        script = (
+            "return performance.getEntriesByType('resource').map((entry) => new URL(entry.name).hostname)"
+        )
+        assert set(self.driver.execute_script(script)) == {"127.0.0.1"}
+        assert [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"] == []
+
+
+@pytest.fixture
+def page(processes, tmp_path):
+    with chromium(processes, tmp_path) as driver:
+        yield Page(driver)
+
+
+def test_a_real_campaign_with_a_hostile_host_name(afl, processes, short_tmp, port, page):
+    target, out, seed = afl.compile("three_sizes.c"), short_tmp / "out", three_sizes()
+    seeds = make_seeds(short_tmp / "seeds", seed)
+    flags = "--fuzzers", 1, "--http", f"127.0.0.1:{port}", "--http-token", "sesame"
+    run = processes.start_shiftwork("run", "-i", seeds, "-o", out, *flags, "--", target)
+    run.wait_for(lambda: figure(processes, out, "relations"), "relations")
+    assert request(port, "/").status == 401
+    assert "sesame" not in command_line(process_with(processes, " coordinator "))
+    endpoint = f"ipc://{out}/.shiftwork/coordinator.sock"
+    processes.start_shiftwork("worker", "--connect", endpoint, "--name", HOSTILE, "-o", short_tmp / "other")
+    make_seeds(short_tmp / "other/main/queue").joinpath("id:000000,orig:<img src=x>").write_bytes(
+        b"<img src=x>"
+    )
+
+    page.driver.get(f"http://127.0.0.1:{port}/?token=sesame")
+    page.wait_for_text(HOSTILE_AS_SHOWN, "table")
+    page.wait_for_text(f"{HOSTILE_AS_SHOWN} has no running fuzzer", ".finding")
+    page.wait_for_text("degraded", "#health")
+    wait_for(lambda: len(page.collect(".chart:has(canvas)", "1")) == 3, "three charts")
+    assert "sesame" not in page.driver.current_url
+    page.assert_clean()
+
+    run.wait_for(
+        lambda: request(port, "/api/inputs?q=img&token=sesame").json()["inputs"], "the hostile input"
+    )
+    page.find('nav [href="#inputs"]').click()
+    page.find("[type=search]").send_keys("<IMG")
+    page.wait_for_text("1 found in all")
+    page.wait_for_text("orig:<img src=x>", "tbody")
+    page.assert_clean()
+
+    page.driver.get(f"http://127.0.0.1:{port}/#inputs?q=orig:seed0&relations=1")
+    page.wait_for_text("orig:seed0", "tbody")
+    page.find("tbody tr:last-child a").click()
+    page.point_at(7)
+    assert page.offsets(".span") == list(range(8, 8 + len(b"shiftwork")))
+    page.assert_clean()
+
+    run.stop()
+    page.wait_for_text("unreachable", "#health")
+
+
+def test_the_hex_view_of_a_mebibyte_with_nested_fields_and_a_checksum(coordinator, port, page):
+    size, record = 1 << 20, bytes([6, 0, 2]) + b"hi" + b"!!"
+    start = size - len(record) - 4
+    content = bytes(start) + record + struct.pack(">I", zlib.crc32(record))
+    outer, inner = pack_length(start, start + 1, start + 7), pack_length(start + 2, start + 3, start + 5)
+    checksum = struct.pack("<4B5I", 1, 0, 4, 1, start + 7, start, start + 7, 0, 0)
+    coordinator.worker().upload(content)
+    analyzer = coordinator.analyzer()
+    analyzer.finish(analyzer.expect("job"), relations=outer + inner + checksum)
+
+    page.driver.get(f"http://127.0.0.1:{port}/#input?id=1")
+    page.find(".hex input").send_keys(f"{size - 1:x}\n")
+    page.point_at(start)
+    assert page.offsets(".span") == list(range(start + 1, start + 7))
+    assert page.offsets(".span.field") == [start + 2]
+    page.point_at(start + 2)
+    assert page.offsets(".span") == [start + 3, start + 4]
+    assert page.offsets(".outer") == [start, *range(start + 7, size)]
+    page.point_at(size - 1)
+    assert page.offsets(".span") == list(range(start, start + 7))
+    page.wait_for_text(f"crc32 = 0x{zlib.crc32(record):08x}", ".caption")
+    assert len(page.offsets("span")) < 2000
+    page.assert_clean()

@@ -22,5 +22,5 @@ uint8_t *bytes_copy(struct bytes source);
 
 static inline struct bytes bytes_slice(struct bytes whole, size_t start, size_t end)
 {
-    return (struct bytes){start < end ? whole.data + start : NULL, end - start};
+    return (struct bytes){start ? whole.data + start : whole.data, end - start};
 }

@@ -42,6 +42,7 @@ bool brittle_test(struct lab *lab, size_t index)
 static bool has_next_record(const struct lab *lab, const struct relation *r)
 {
     size_t next = lab_first_at(lab, r->end);
+    next += next < lab->finding_count && relation_is_checksum(&lab->findings[next].relation);
     return next < lab->finding_count && lab->findings[next].relation.pos - r->end <= NEXT_RECORD_REACH;
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/search/company.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "analyzer/search/sense.h"
@@ -45,14 +46,17 @@ static bool is_alike(const struct relation *a, const struct relation *b)
     return form_equal(first, second);
 }
 
-static void gather_enclosing(const struct lab *lab, const struct guesses *guesses, bool loose,
+static void gather_enclosing(const struct lab *lab, const struct guesses *guesses, enum company company,
                              struct claim *claim)
 {
     const struct relation *leaf = claim->relations;
     for (const struct guess *g = guesses->items;
          g < guesses->items + guesses->count && g->score >= SCORE_PLAUSIBLE; g++)
-        if ((loose ? g->is_usual : g->is_prime) && encloses(&g->relation, leaf) &&
-            (g->meets_bound || g->relation.end == leaf->end))
+        if (encloses(&g->relation, leaf) &&
+            (g->meets_bound || g->relation.end == leaf->end ||
+             (g->relation.width > 1 && g->is_prime && (g->meets_field || g->meets_guess))) &&
+            (company == COMPANY_LOOSE ? g->is_usual : g->is_prime) &&
+            (company != COMPANY_WIDE || g->relation.width > 1 || g->relation.end == leaf->end))
             join(lab, claim, &g->relation);
 }
 
@@ -133,8 +137,8 @@ bool company_gather(const struct lab *lab, const struct guesses *guesses, const 
 {
     claim->relations[0] = guess->relation;
     claim->count = 1;
-    if (company == COMPANY_ENCLOSING || company == COMPANY_LOOSE)
-        gather_enclosing(lab, guesses, company == COMPANY_LOOSE, claim);
+    if (company == COMPANY_ENCLOSING || company == COMPANY_WIDE || company == COMPANY_LOOSE)
+        gather_enclosing(lab, guesses, company, claim);
     if (company == COMPANY_ALIKE)
         gather_alike(lab, guesses, claim);
     if (company == COMPANY_TWINS && guesses->number_count)
@@ -142,4 +146,18 @@ bool company_gather(const struct lab *lab, const struct guesses *guesses, const 
     if (company == COMPANY_MIRRORS && guesses->number_count)
         gather_mirrors(lab, guesses, claim);
     return company == COMPANY_NONE || claim->count > 1;
+}
+
+static int compare_outermost_first(const void *left, const void *right)
+{
+    const struct relation *a = left;
+    const struct relation *b = right;
+    if (a->end - a->start != b->end - b->start)
+        return a->end - a->start > b->end - b->start ? -1 : 1;
+    return (a->pos > b->pos) - (a->pos < b->pos);
+}
+
+void company_sort(struct claim *claim)
+{
+    qsort(claim->relations + 1, claim->count - 1, sizeof *claim->relations, compare_outermost_first);
 }

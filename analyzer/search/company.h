@@ -8,6 +8,7 @@
 enum company {
     COMPANY_NONE,
     COMPANY_ENCLOSING, /* guesses that end with it, or round it and with a known span */
+    COMPANY_WIDE,      /* the same without single bytes that end elsewhere, which are often chance */
     COMPANY_ALIKE,     /* enclosing guesses of its own shape that look like containers, and a total size */
     COMPANY_TWINS,     /* other fields that hold the same number */
     COMPANY_MIRRORS,   /* or that number before a copy of its content */
@@ -18,3 +19,5 @@ enum company {
 /* False if the guess has no such company. */
 bool company_gather(const struct lab *lab, const struct guesses *guesses, const struct guess *guess,
                     enum company company, struct claim *claim);
+/* Orders all but the first relation from the outermost in. */
+void company_sort(struct claim *claim);

@@ -155,6 +155,18 @@ static uint64_t steps_seen(const struct lab *lab, const struct shape *shape)
     return steps;
 }
 
+/* Whether records from near the start of the input lead up to a known one. */
+static bool is_led_up_to(const struct lab *lab, const struct shape *shape, struct link link)
+{
+    for (uint32_t first = 0; first < MAX_PREAMBLE; first++) {
+        struct chain chain = {shape, link, first, (uint32_t)lab->input.size, .members = 0};
+        walk(lab, &chain);
+        if (chain.joins && chain.members && chain.filled == chain.members)
+            return true;
+    }
+    return false;
+}
+
 /* Fills in the rest of a link, from where its step and alignment lead after each known field of the shape. */
 static void weigh(const struct lab *lab, const struct shape *shape, struct link *link)
 {
@@ -178,10 +190,13 @@ static void weigh(const struct lab *lab, const struct shape *shape, struct link 
         uint32_t per_member = !is_wide(shape) ? 0 : shape->form.width >= 4 ? 4 : 2;
         uint32_t ending = chain.joins ? 6 : chain.tiles && !chain.left_over ? 4 : chain.tiles ? 2 : 0;
         /* Zeros read as records of any form. */
-        ending = 2 * chain.filled >= chain.members || !is_wide(shape) ? ending : 0;
+        bool is_end_mark = chain.members == 1 && chain.tiles;
+        ending = 2 * chain.filled >= chain.members || !is_wide(shape) || is_end_mark ? ending : 0;
         support += (ending || chain.filled >= 3 ? chain.filled * per_member : 0) + ending;
         against += !ending;
     }
+    if (support && !against && shape->form.width >= 4 && is_led_up_to(lab, shape, *link))
+        support += 6;
     for (uint8_t trailer = 1; trailer <= link->step; trailer++)
         link->trailer = trailers[trailer] > trailers[link->trailer] ? trailer : link->trailer;
     link->support = support > 3 * against ? support - 3 * against : 0;
@@ -193,8 +208,8 @@ static void learn_link(const struct lab *lab, struct shape *shape)
 {
     uint64_t steps = is_wide(shape) ? (2ULL << MAX_STEP) - 1 : steps_seen(lab, shape);
     for (size_t a = 0; a < COUNT_OF(alignments); a++)
-        for (uint8_t step = 0; step <= MAX_STEP; step++) {
-            struct link link = {.step = step, .alignment = alignments[a]};
+        for (unsigned step = 0; step <= MAX_STEP; step++) {
+            struct link link = {.step = (uint8_t)step, .alignment = alignments[a]};
             if (steps >> step & 1)
                 weigh(lab, shape, &link);
             if (link.support >= (is_wide(shape) ? WIDE_SUPPORT : NARROW_SUPPORT) &&

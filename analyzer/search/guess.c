@@ -145,6 +145,7 @@ static void keep(struct maker *m, struct guess guess)
         guess.meets_bound = true;
         guess.score += guess.is_usual ? FOR_MEETING_BOUND : FOR_MEETING_BOUND / 2;
     } else if (all->bounds[r->end] & BOUND_BEFORE_FIELD && guess.is_usual) {
+        guess.meets_field = true;
         guess.score += FOR_NEXT_FIELD;
     }
     for (struct guess *other = all->items + m->first; other < all->items + all->count; other++)

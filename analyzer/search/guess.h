@@ -12,6 +12,7 @@ struct guess {
     int8_t score;
     bool is_usual;    /* its span begins where spans usually do, or its field is unmistakably a number */
     bool meets_bound; /* its span ends with the input or a known span */
+    bool meets_field; /* or just before a known field, as a record does before the next */
     bool meets_guess; /* or with another usual guess, inside or round it */
     bool is_prime;    /* the likeliest place for this field, or that of a known shape */
 };

@@ -135,6 +135,18 @@ const struct relation *lab_enclosing(const struct lab *lab, uint32_t start, uint
     return best;
 }
 
+bool lab_crosses_known(const struct lab *lab, const struct relation *relation)
+{
+    for (size_t i = 0; relation->start > 0 && i < lab->finding_count; i++) {
+        const struct relation *r = &lab->findings[i].relation;
+        bool leaves = r->start < relation->start && relation->start < r->end && r->end < relation->end;
+        bool enters = relation->start < r->start && r->start < relation->end && relation->end < r->end;
+        if ((leaves || enters) && r->start > 0 && !relation_is_checksum(r))
+            return true;
+    }
+    return false;
+}
+
 size_t lab_load(struct lab *lab, const struct relation *guessed, size_t guessed_count)
 {
     for (size_t i = 0; i < lab->finding_count; i++)

@@ -64,6 +64,9 @@ size_t lab_first_at(const struct lab *lab, uint32_t pos);
 /* The innermost known length that holds [start, end) and is no offset, or NULL. */
 const struct relation *lab_enclosing(const struct lab *lab, uint32_t start, uint32_t end);
 
+/* Whether a span lies partly inside and partly outside a known record's. Records nest. */
+bool lab_crosses_known(const struct lab *lab, const struct relation *relation);
+
 /* Loads the probe with the input, its findings, and after them `guessed`. Returns the first of those. */
 size_t lab_load(struct lab *lab, const struct relation *guessed, size_t guessed_count);
 /* Loads the probe for overwriting, when only checksums need to be kept right. */

@@ -1,7 +1,6 @@
 #include "analyzer/search/placing.h"
 
-#include <stdlib.h>
-
+#include "analyzer/search/company.h"
 #include "analyzer/search/sense.h"
 
 enum {
@@ -361,18 +360,10 @@ static void place_container(struct lab *lab, const struct shapes *shapes, struct
     move_to(claim, index, best);
 }
 
-static int compare_outermost_first(const void *left, const void *right)
-{
-    const struct relation *a = left;
-    const struct relation *b = right;
-    return size_of(a) != size_of(b) ? (size_of(a) > size_of(b) ? -1 : 1)
-                                    : (a->pos > b->pos) - (a->pos < b->pos);
-}
-
 void placing_settle_company(struct lab *lab, const struct shapes *shapes, struct claim *claim,
                             const struct proof *proof)
 {
-    qsort(claim->relations + 1, claim->count - 1, sizeof *claim->relations, compare_outermost_first);
+    company_sort(claim);
     for (size_t i = 1; i < claim->count; i++) {
         const struct relation *r = &claim->relations[i];
         if (size_of(r) != size_of(claim->relations))

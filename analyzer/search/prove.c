@@ -6,7 +6,10 @@
 #include "analyzer/search/sense.h"
 #include "analyzer/search/spelling.h"
 
-enum { MAX_LEFT_OUT = 5 }; /* company this small is also tried without each of its members */
+enum {
+    MAX_SIFTED = 12, /* company this small is also tried member by member */
+    NEIGHBOURHOOD = 8,
+};
 
 static void adopt(struct lab *lab, struct shapes *shapes, struct claim *claim, const struct proof *proof)
 {
@@ -15,10 +18,34 @@ static void adopt(struct lab *lab, struct shapes *shapes, struct claim *claim, c
     if (!placing_settle(lab, shapes, claim, proof))
         return;
     placing_settle_company(lab, shapes, claim, proof);
+    if (claim->relations->width < 4 && lab_crosses_known(lab, claim->relations))
+        return;
     bool is_clean = proof->harm <= HARM_OF_EDGE / 2 && !resize_is_mirrored(claim);
     for (size_t i = 0; i < claim->count && !trial_is_over(lab->trial); i++)
         if (lab_add(lab, &claim->relations[i], i == 0 && is_clean ? proof->edit : EDIT_NONE))
             shapes_learn(shapes, &claim->relations[i], lab->input)->proofs += i == 0;
+}
+
+/* In compressed data every byte is live, and some resizes come out nearly whole by chance. */
+static bool is_among_live_bytes(const struct lab *lab, const struct relation *r)
+{
+    uint32_t low = r->pos > NEIGHBOURHOOD ? r->pos - NEIGHBOURHOOD : 0;
+    uint32_t live = 0;
+    uint32_t inert = 0;
+    for (uint32_t pos = low; pos < r->pos + r->width + NEIGHBOURHOOD && pos < lab->input.size; pos++) {
+        live += lab->states[pos] == BYTE_LIVE || lab->states[pos] == BYTE_SPENT;
+        inert += lab->states[pos] == BYTE_INERT || lab->states[pos] == BYTE_DORMANT;
+    }
+    return live > inert;
+}
+
+/* There, only a number that chance could not have spelt, or one of a known kind, may do with nearly whole. */
+static bool must_be_harmless(const struct lab *lab, const struct shapes *shapes, const struct relation *r)
+{
+    const struct shape *shape = shapes_find(shapes, r);
+    bool is_familiar = shape && shape->proofs && shape_has_tag(shape, lab->input, r->pos);
+    bool is_header = r->pos < NEIGHBOURHOOD && r->end == lab->input.size;
+    return r->width < 3 && r->start < r->end && !is_familiar && !is_header && is_among_live_bytes(lab, r);
 }
 
 static bool try_claim(struct lab *lab, struct shapes *shapes, const struct guess *guess, struct claim *claim,
@@ -28,6 +55,11 @@ static bool try_claim(struct lab *lab, struct shapes *shapes, const struct guess
     for (size_t i = 0; i < edit_count && i < COUNT_OF(edits); i++) {
         struct proof proof;
         if (!resize_proves(lab, claim, edits[i], &proof))
+            continue;
+        /* Less content is fewer turns of a loop. */
+        uint32_t allowed =
+            edits[i] == EDIT_TRIM && guess->is_prime && !proof.stale_is_harmless ? HARM_OF_EDGE / 4 : 0;
+        if (proof.harm > allowed + trial_noise(lab->trial) && must_be_harmless(lab, shapes, claim->relations))
             continue;
         /* Any number that makes the parser want more bytes passes the weaker control. */
         if (proof.stale_is_harmless && !guess->meets_bound &&
@@ -43,14 +75,27 @@ static bool try_claim(struct lab *lab, struct shapes *shapes, const struct guess
     return false;
 }
 
-/* One false member, such as a magic byte that happens to fit, spoils a whole claim. */
-static bool try_leaving_one_out(struct lab *lab, struct shapes *shapes, const struct guess *guess,
-                                const struct claim *whole)
+/* One false member, such as a tag that happens to fit, spoils a whole claim. Rewriting it stops the parser
+ * earlier, whereas rewriting a true one, from the outside in, never does. */
+static bool try_sifted(struct lab *lab, struct shapes *shapes, const struct guess *guess, struct claim *whole)
 {
-    for (size_t out = 1; whole->count > 2 && whole->count <= MAX_LEFT_OUT + 1 && out < whole->count; out++) {
-        struct claim claim = *whole;
-        claim.relations[out] = claim.relations[--claim.count];
-        if (try_claim(lab, shapes, guess, &claim, 1))
+    if (whole->count <= 2 || whole->count > MAX_SIFTED)
+        return false;
+    company_sort(whole);
+    struct claim kept = {{whole->relations[0]}, 1};
+    uint32_t harm = resize_harm(lab, &kept, EDIT_REPEAT_8, -1);
+    for (size_t i = 1; i < whole->count; i++) {
+        kept.relations[kept.count++] = whole->relations[i];
+        uint32_t with = resize_harm(lab, &kept, EDIT_REPEAT_8, -1);
+        kept.count -= with > harm + harm / 32;
+        harm = with < harm ? with : harm;
+    }
+    if (try_claim(lab, shapes, guess, &kept, 2))
+        return true;
+    for (size_t i = 1; kept.count > 2 && i < kept.count; i++) {
+        struct claim without = kept;
+        without.relations[i] = without.relations[--without.count];
+        if (try_claim(lab, shapes, guess, &without, 1))
             return true;
     }
     return false;
@@ -73,13 +118,15 @@ static bool try_guess(struct lab *lab, struct shapes *shapes, const struct guess
                       company == COMPANY_NONE ? edit_count : (edit_count + 1) / 2))
             return true;
     }
-    return is_likely && company_gather(lab, guesses, guess, COMPANY_LOOSE, &claim) &&
-           try_leaving_one_out(lab, shapes, guess, &claim);
+    return is_likely && company_gather(lab, guesses, guess, COMPANY_ENCLOSING, &claim) &&
+           try_sifted(lab, shapes, guess, &claim);
 }
 
 static bool is_open(const struct lab *lab, const struct guess *guess)
 {
-    return lab->states[sense_low_byte(&guess->relation)] == BYTE_LIVE && lab_is_free(lab, &guess->relation);
+    const struct relation *r = &guess->relation;
+    return lab->states[sense_low_byte(r)] == BYTE_LIVE && lab_is_free(lab, r) &&
+           (r->width > 1 || !lab_crosses_known(lab, r));
 }
 
 size_t prove_guesses(struct lab *lab, struct shapes *shapes, struct guesses *guesses, int lowest_score,

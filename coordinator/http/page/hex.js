@@ -40,7 +40,7 @@ function describe(relation, relations) {
 function fieldList(relations) {
   return relations.map((relation, index) => {
     const name = element(`span.field.${kindStyle(relation)}`, relation.kind);
-    const depth = relations.reduce((sum, other) => sum + (other !== relation && !isChecksum(other) && covers(other, relation.pos)), 0);
+    const depth = relations.reduce((sum, other) => sum + (covers(other, relation.pos) && other !== relation && !isChecksum(other)), 0);
     name.style.marginLeft = `${Math.min(depth, MAX_INDENT) * 12}px`;
     const item = element("button", element("span.faint", hex(relation.pos, 6)), name, element("span.value", valueText(relation)));
     item.dataset.relation = index;

@@ -223,6 +223,18 @@ static bool is_worth_walking(const struct lab *lab, uint32_t pos)
     return pos < lab->input.size && !lab->in_field[pos];
 }
 
+/* A count in a header can land on some later record by chance. A true container would already be known, as
+ * what lies in it could not have been resized without it. */
+static bool hides_known_field(const struct lab *lab, const struct chain *chain)
+{
+    struct relation r;
+    if (!form_read(chain->shape->form, lab->input, chain->first, &r))
+        return false;
+    size_t next = lab_first_at(lab, r.pos);
+    return next < lab->finding_count && lab->findings[next].relation.pos < r.end &&
+           !relation_is_checksum(&lab->findings[next].relation);
+}
+
 /* Records that begin `preamble` bytes or fewer into [start, limit), and fill the rest or reach a known one.
  */
 static void fill(struct lab *lab, struct shapes *shapes, uint32_t start, uint32_t limit, uint32_t preamble,
@@ -234,16 +246,19 @@ static void fill(struct lab *lab, struct shapes *shapes, uint32_t start, uint32_
         if (!shape->link.alignment || (start == 0 && !is_wide(shape)))
             continue;
         uint32_t first = start + shape->link.step - shape->link.trailer;
+        struct chain longest = {.members = 0};
         for (uint32_t skip = 0;
              skip <= preamble && first + skip < limit && is_worth_walking(lab, first + skip); skip++) {
             struct chain chain = {shape, shape->link, first + skip, limit, .members = 0};
             walk(lab, &chain);
             /* The more places it could have begun, the more it must show. */
             uint32_t needed = skip == 0 ? 0 : shape->form.width >= 4 ? 1 : is_wide(shape) ? 2 : UINT32_MAX;
-            if (chain.members && ends_as_linked(&chain) && chain.filled >= needed &&
-                accept(lab, shapes, &chain, kin_harm))
-                return;
+            if (chain.members > longest.members && ends_as_linked(&chain) && chain.filled >= needed &&
+                !(start == 0 && hides_known_field(lab, &chain)))
+                longest = chain;
         }
+        if (longest.members && accept(lab, shapes, &longest, kin_harm))
+            return;
     }
 }
 

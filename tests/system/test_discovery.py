@@ -26,8 +26,18 @@ def test_the_fields_of_a_strict_format_are_found(processes, afl, tmp_path, name)
     check_search(processes, tmp_path, form.compile(afl), form.samples(2))
 
 
-@pytest.mark.parametrize("name", ["png", "jpeg", "x509", "protobuf"])
+@pytest.mark.parametrize("name", ["png", "x509", "protobuf"])
 def test_the_fields_that_a_real_parser_reads_are_found(processes, afl, tmp_path, name):
     target = real_target(name, afl)
     samples = excuse_unnoticed(afl, target.program, walkable_samples(name, target.seeds.iterdir()))
     check_search(processes, tmp_path, target.program, samples)
+
+
+def test_a_length_that_does_harm_when_kept_right_is_left_out(processes, afl):
+    """stb_image skips what follows a quantization table, but refuses one of another length."""
+    target = real_target("jpeg", afl)
+    (sample,) = walkable_samples("jpeg", target.seeds.iterdir())
+    done = processes.shiftwork("analyze", "--json", target.seeds / sample.name, "--", target.program)
+    found = {(field.pos, field.start, field.end) for field in parse_analyses(done.stdout)[sample.name].fields}
+    segments = [field for field in sample.fields if not field.optional]
+    assert found == {(f.pos, f.start, f.end) for f in segments if sample.data[f.pos - 1] != 0xDB}

@@ -133,7 +133,9 @@ static void assert_exactly(const struct result *result, const struct sample *sam
     for (size_t i = 0; i < field_count; i++)
         if (!reports(result, &sample->fields[i]))
             fail_msg("missed the field at %u", sample->fields[i].pos);
-    assert_int_equal(result->relation_count, field_count);
+    for (size_t i = 0; result->relation_count > field_count; i++)
+        if (i == field_count || result->relations[i].pos != sample->fields[i].pos)
+            fail_msg("invented a field at %u", result->relations[i].pos);
 }
 
 /* Analyzes `input`, starting from `*result` if `relative` is given, and replaces *result. */

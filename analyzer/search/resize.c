@@ -40,6 +40,9 @@ bool resize_apply(struct draft *probe, size_t index, enum edit edit)
     case EDIT_REPEAT_1:
         return repeat_tail(probe, index, r->unit);
     case EDIT_DOUBLE:
+        /* What lies before an offset's target is no list of records. */
+        if (r->start == 0 && r->pos > 0 && r->end < probe->size)
+            return false;
         return content_size(r) % r->unit == 0 && repeat_tail(probe, index, content_size(r));
     case EDIT_TRIM:
         return content_size(r) > r->unit && draft_remove(probe, r->end - r->unit, r->unit);

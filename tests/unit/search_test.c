@@ -135,7 +135,8 @@ static void assert_exactly(const struct result *result, const struct sample *sam
             fail_msg("missed the field at %u", sample->fields[i].pos);
     for (size_t i = 0; result->relation_count > field_count; i++)
         if (i == field_count || result->relations[i].pos != sample->fields[i].pos)
-            fail_msg("invented a field at %u", result->relations[i].pos);
+            fail_msg("invented a field at %u, for [%u, %u)", result->relations[i].pos,
+                     result->relations[i].start, result->relations[i].end);
 }
 
 /* Analyzes `input`, starting from `*result` if `relative` is given, and replaces *result. */

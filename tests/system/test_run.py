@@ -244,6 +244,15 @@ def test_afl_fuzzs_refusal_is_shown_and_a_later_run_works(run):
     run.start()
 
 
+def test_a_fuzzer_that_can_resume_does_not_wait_for_the_seeds_of_another(run, processes, short_tmp):
+    assert run.start().stop() == 0
+    earlier = run.fuzzer_pid()
+    worker = processes.start_shiftwork(
+        "worker", "--connect", f"ipc://{short_tmp}/away", "-o", run.out, "--fuzzers", 2, "--", *run.target)
+    worker.wait_for(lambda: run.fuzzer_pid() not in (0, earlier), "afl-fuzz to resume")
+    assert not (run.out / "fuzzer-1").exists()
+
+
 def test_an_output_folder_in_use_is_left_alone(run, afl, processes):
     first = run.start()
     fuzzer = run.fuzzer_pid()

@@ -138,12 +138,14 @@ static bool exited(void *context, int wait_status, const struct err *failure)
     return is_wanted;
 }
 
-static void start_all(struct fuzzers *fuzzers)
+/* One with work of its own needs no seeds, so it does not wait for a coordinator that may be away. */
+static void start_those_ready(struct fuzzers *fuzzers)
 {
     for (unsigned i = 0; i < fuzzers->recipe->count; i++) {
         struct fuzzer *fuzzer = &fuzzers->members[i];
-        fuzzer->service =
-            supervisor_add(fuzzers->supervisor, (struct service_hooks){fuzzer, prepare, exited});
+        if (!fuzzer->service && (fuzzers->seeds || workplace_has_work(fuzzer->folder)))
+            fuzzer->service =
+                supervisor_add(fuzzers->supervisor, (struct service_hooks){fuzzer, prepare, exited});
     }
 }
 
@@ -178,8 +180,8 @@ struct fuzzers *fuzzers_create(struct supervisor *supervisor, const struct recip
     free(logs);
     if (seeds)
         fuzzers_give_seeds(fuzzers, seeds);
-    else if (fuzzers_can_resume(recipe->out, recipe->count))
-        start_all(fuzzers);
+    else
+        start_those_ready(fuzzers);
     return fuzzers;
 }
 
@@ -201,13 +203,16 @@ void fuzzers_destroy(struct fuzzers *fuzzers)
 
 bool fuzzers_need_seeds(const struct fuzzers *fuzzers)
 {
-    return !fuzzers->members[0].service && !fuzzers->is_stopped;
+    bool is_one_waiting = false;
+    for (unsigned i = 0; i < fuzzers->recipe->count; i++)
+        is_one_waiting |= !fuzzers->members[i].service;
+    return is_one_waiting && !fuzzers->is_stopped;
 }
 
 void fuzzers_give_seeds(struct fuzzers *fuzzers, const char *seeds)
 {
     fuzzers->seeds = must_format("%s", seeds);
-    start_all(fuzzers);
+    start_those_ready(fuzzers);
 }
 
 void fuzzers_tend(struct fuzzers *fuzzers)
@@ -246,7 +251,8 @@ void fuzzers_review(struct fuzzers *fuzzers, size_t index, struct instance_repor
     row->state = state_of(fuzzer, row->state);
     row->pid = fuzzer->service ? (uint64_t)service_pid(fuzzer->service) : 0;
     row->restarts = fuzzer->starts > 0 ? fuzzer->starts - 1 : 0;
-    row->trouble = fuzzers_need_seeds(fuzzers) ? "waiting for seeds from the coordinator" : fuzzer->trouble;
+    bool is_waiting = !fuzzer->service && !fuzzers->is_stopped;
+    row->trouble = is_waiting ? "waiting for seeds from the coordinator" : fuzzer->trouble;
     /* While it calibrates, its log is the only sign of life. */
     uint64_t log_quiet_ms =
         clock_monotonic_ms() - (fuzzer->starts > 0 ? fuzzer->active_ms : fuzzers->created_ms);

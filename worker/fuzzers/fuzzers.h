@@ -8,7 +8,8 @@
 
 struct fuzzers;
 
-/* Borrows both. `seeds` is the folder to start from, or NULL to wait for fuzzers_give_seeds(). */
+/* Borrows both. `seeds` is the folder to start from, or NULL: those that cannot resume then wait for
+ * fuzzers_give_seeds(). */
 struct fuzzers *fuzzers_create(struct supervisor *supervisor, const struct recipe *recipe, const char *seeds);
 void fuzzers_destroy(struct fuzzers *fuzzers); /* after the supervisor is closed; accepts NULL */
 

@@ -6,6 +6,7 @@
 #include "analyzer/preflight.h"
 #include "common/files.h"
 #include "common/log.h"
+#include "worker/fuzzers/workplace.h"
 
 enum { REPEAT_MS = 1000 }; /* a signal sent to a process and to its group comes twice, and means once */
 
@@ -26,10 +27,14 @@ static enum exit_status choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, 
 {
     const char *seeds = fuzzing->settings->fuzzers.seeds;
     bool is_given = seeds && strcmp(seeds, "-") != 0;
-    if (fuzzers_can_resume(fuzzing->recipe.out, fuzzing->recipe.count) || (!is_given && is_in_fleet))
+    if (fuzzers_can_resume(fuzzing->recipe.out, fuzzing->recipe.count))
         return EXIT_DONE;
+    if (!is_given && (is_in_fleet || workplace_out_has_inputs(fuzzing->recipe.out))) {
+        fuzzing->recipe.takes_any_seeds = true; /* the coordinator picks them */
+        return EXIT_DONE;
+    }
     if (!is_given) {
-        err_record(err, 0, "no seeds are given; only fuzzers that resume their work in %s need none",
+        err_record(err, 0, "no seeds are given, and there is no queue in %s to go on from",
                    fuzzing->recipe.out);
         err_add_fix(err, SEEDS_FIX);
         return EXIT_WRONG_CALL;
@@ -79,7 +84,7 @@ static enum exit_status prepare_fuzzers(struct fuzzing *fuzzing, struct fuzzing_
     enum exit_status status = choose_seeds(fuzzing, plan.is_in_fleet, err);
     if (status != EXIT_DONE)
         return status;
-    recipe->takes_any_seeds = plan.is_in_fleet && !fuzzing->seeds;
+    recipe->takes_any_seeds |= plan.is_in_fleet && !fuzzing->seeds;
     bool is_ready = recipe_find_programs(recipe, err) &&
                     ((plan.is_in_fleet && is_emulated(recipe)) ||
                      preflight_check(plan.target, &fuzzing->target, fuzzing->seeds, err));

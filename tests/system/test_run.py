@@ -253,6 +253,14 @@ def test_a_fuzzer_that_can_resume_does_not_wait_for_the_seeds_of_another(run, pr
     assert not (run.out / "fuzzer-1").exists()
 
 
+def test_with_no_seeds_it_goes_on_from_the_queue_of_any_instance(run):
+    run.seeds = "-"
+    assert "no seeds" in run.fails(expect=2)
+    FakeInstance(run.out / "default").add(SEED)
+    run.start()
+    assert contents(run.fuzzer, "queue/id:000000*")
+
+
 def test_an_output_folder_in_use_is_left_alone(run, afl, processes):
     first = run.start()
     fuzzer = run.fuzzer_pid()

@@ -43,6 +43,22 @@ bool workplace_has_work(const char *folder)
            has_file_without(folder, "crashes", ",orig:");
 }
 
+bool workplace_out_has_inputs(const char *out)
+{
+    struct name_list list;
+    struct err ignored;
+    if (!folder_list(out, &list, &ignored))
+        return false;
+    bool has_inputs = false;
+    for (size_t i = 0; i < list.count && !has_inputs; i++) {
+        char *folder = must_format("%s/%s", out, list.names[i]);
+        has_inputs = name_may_be_instance(list.names[i]) && has_file_without(folder, "queue", NULL);
+        free(folder);
+    }
+    name_list_free(&list);
+    return has_inputs;
+}
+
 static bool is_damaged(const char *folder)
 {
     char stats[16384];

@@ -14,11 +14,13 @@
 const struct option_spec state_options[] = {{STATE_OPTION, .required = true}, {0}};
 
 const struct option_spec campaign_options[] = {
-    {STATE_OPTION},
+    {STATE_OPTION, .rival = "connect"},
     {.name = "connect",
      .type = OPTION_TEXT,
      .offset = offsetof(struct campaign_address, link.endpoint),
      .argument = "ENDPOINT",
+     .check = endpoint_check,
+     .rival = "state",
      .help = "in place of --state, a running coordinator: tcp://HOST:PORT or ipc://PATH"},
     {.name = "key",
      .type = OPTION_TEXT,

@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "common/heartbeat.h"
+#include "common/link/endpoint.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "coordinator/coordinator.h"
@@ -33,6 +34,7 @@ static const struct option_spec options[] = {
      .type = OPTION_LIST,
      .offset = offsetof(struct settings, coordinator.listen),
      .argument = "ENDPOINT",
+     .check = endpoint_check,
      .help = "take nodes at tcp://ADDRESS:PORT, with a listed key, or at ipc://PATH; "
              "ipc://DIR/coordinator.sock is always there"},
     {.name = "watch",

@@ -19,7 +19,8 @@ struct slot {
     const struct option_spec *spec;
     void *member;
     enum source source;
-    unsigned line;  /* of the config file, if that gave it */
+    unsigned line; /* of the config file, if that gave it */
+    const struct slot *rival;
     char *variable; /* a copy of the variable's value */
 };
 
@@ -67,12 +68,18 @@ static bool is_flag_only(const struct option_spec *spec)
     return strcmp(spec->name, "help") == 0 || strcmp(spec->name, "version") == 0;
 }
 
+static bool is_given_before(const struct slot *slot, enum source source)
+{
+    return slot && slot->source != UNSET && slot->source != source;
+}
+
 static bool fill(struct slot *slot, enum source source, const char *text, struct err *err)
 {
-    if (slot->source != UNSET && slot->source != source)
+    if (is_given_before(slot, source) || is_given_before(slot->rival, source))
         return true;
     slot->source = source;
-    return option_value_store(slot->spec, text, slot->member, err);
+    return (!slot->spec->check || slot->spec->check(text, err)) &&
+           option_value_store(slot->spec, text, slot->member, err);
 }
 
 static void offer_names(struct spelling *spelling, const struct option_section *section)
@@ -295,6 +302,8 @@ struct options *options_parse(const struct option_section *own, const struct opt
     for (const struct option_group *group = own->groups; group && group->specs; group++)
         add_slots(options, group->specs, (char *)settings + group->offset);
     add_slots(options, common_option_specs, common);
+    for (struct slot *slot = options->slots; slot < options->slots + options->slot_count; slot++)
+        slot->rival = slot->spec->rival ? slot_named(options, slot->spec->rival) : NULL;
     if (read_all(options, argc, argv, common, err))
         return options;
     options_free(options);

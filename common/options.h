@@ -31,6 +31,8 @@ struct option_spec {
     uint64_t min, max;          /* max 0: no limit */
     const char *const *choices; /* ends with NULL */
     bool required;
+    const char *rival; /* an option that excludes this one: the one from the weaker source is ignored */
+    bool (*check)(const char *text, struct err *err); /* of a value's form; or NULL */
 };
 
 /* A table that several commands can share, and where its struct lies in a command's settings. */

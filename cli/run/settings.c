@@ -2,6 +2,7 @@
 
 #include "cli/run/cores.h"
 #include "cli/run/forward.h"
+#include "common/link/endpoint.h"
 #include "common/option_value.h"
 
 #define MEMBER(name) offsetof(struct run_settings, name)
@@ -25,6 +26,7 @@ static const struct option_spec for_coordinator[] = {
      .type = OPTION_LIST,
      .offset = MEMBER(listen),
      .argument = "ENDPOINT",
+     .check = endpoint_check,
      .help = "let other machines join there, as for the coordinator"},
     {0},
 };

@@ -16,12 +16,34 @@ static bool refuse(const char *text, struct err *err)
     return err_fix(err, "write it as tcp://HOST:PORT or ipc://PATH");
 }
 
+static bool is_ipc(const char *text)
+{
+    return strncmp(text, "ipc://", SCHEME_BYTES) == 0;
+}
+
+static const char *host_of(const char *text)
+{
+    return strncmp(text, "tcp://", SCHEME_BYTES) == 0 ? text + SCHEME_BYTES : text;
+}
+
+bool endpoint_check(const char *text, struct err *err)
+{
+    if (is_ipc(text)) {
+        /* A name that begins with @ is in the abstract namespace, where no permission keeps anyone out. */
+        char first = text[SCHEME_BYTES];
+        return (first && first != '@' && first != '*') || refuse(text, err);
+    }
+    const char *host = host_of(text), *colon = strrchr(host, ':');
+    if (!colon || colon == host || strchr(host, '/'))
+        return refuse(text, err);
+    char *end;
+    long port = strtol(colon + 1, &end, 10);
+    return (!*end && port >= 1 && port <= MAX_PORT) || refuse(text, err);
+}
+
 static bool parse_ipc(const char *text, struct endpoint *endpoint, struct err *err)
 {
     const char *path = text + SCHEME_BYTES, *slash = strrchr(path, '/');
-    /* A name that begins with @ is in the abstract namespace, where no permission keeps anyone out. */
-    if (!*path || *path == '@' || *path == '*')
-        return refuse(text, err);
     if (strlen(path) <= MAX_SOCKET_PATH_BYTES || !slash) {
         endpoint->address = must_format("%s", text);
         return true;
@@ -39,16 +61,11 @@ static bool parse_ipc(const char *text, struct endpoint *endpoint, struct err *e
 bool endpoint_parse(const char *text, struct endpoint *endpoint, struct err *err)
 {
     *endpoint = (struct endpoint){.folder = -1};
-    if (strncmp(text, "ipc://", SCHEME_BYTES) == 0)
+    if (!endpoint_check(text, err))
+        return false;
+    if (is_ipc(text))
         return parse_ipc(text, endpoint, err);
-    const char *host = strncmp(text, "tcp://", SCHEME_BYTES) == 0 ? text + SCHEME_BYTES : text;
-    const char *colon = strrchr(host, ':');
-    if (!colon || colon == host || strchr(host, '/'))
-        return refuse(text, err);
-    char *end;
-    long port = strtol(colon + 1, &end, 10);
-    if (*end || port < 1 || port > MAX_PORT)
-        return refuse(text, err);
+    const char *host = host_of(text), *colon = strrchr(host, ':');
     /* ZeroMQ resolves no name when it binds. */
     bool is_localhost = strncmp(host, "localhost:", strlen("localhost:")) == 0;
     endpoint->address =

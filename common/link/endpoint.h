@@ -9,7 +9,9 @@ struct endpoint {
     int folder; /* a socket's path holds 107 bytes, so a longer one goes by way of this descriptor; or -1 */
 };
 
-/* Takes tcp://HOST:PORT, HOST:PORT or ipc://PATH. After true, clear it once its socket is closed. */
+/* Whether it has the form tcp://HOST:PORT, HOST:PORT or ipc://PATH. */
+bool endpoint_check(const char *text, struct err *err);
+/* After true, clear it once its socket is closed. */
 bool endpoint_parse(const char *text, struct endpoint *endpoint, struct err *err);
 void endpoint_clear(struct endpoint *endpoint);
 

@@ -40,6 +40,7 @@ const struct option_spec link_options[] = {
      .type = OPTION_TEXT,
      .offset = offsetof(struct link_settings, endpoint),
      .argument = "ENDPOINT",
+     .check = endpoint_check,
      .help = "the coordinator: tcp://HOST:PORT or ipc://PATH",
      .required = true},
     {.name = "key",

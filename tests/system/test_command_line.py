@@ -28,12 +28,23 @@ def test_every_command_has_help_that_fits_a_terminal(processes):
     ("run -i a -o b ./target", "the target goes after --", "-- TARGET"),
     ("analyze -- ./target", "needs an argument", "FILE"),
     ("status --state a -- b", "nothing after --", "shiftwork status"),
+    ("worker --connect nowhere -o a", "not an endpoint", "tcp://HOST:PORT"),
+    ("coordinator --state a --listen tcp://a:0", "not an endpoint", "tcp://HOST:PORT"),
+    ("status --state a --connect ipc://b", "both --state and --connect", "either"),
 ])
 def test_a_wrong_call_gets_one_message_and_changes_nothing(processes, tmp_path, words, cause, fix):
     done = processes.shiftwork(*words.split(), expect=2, cwd=tmp_path)
     message, remedy = done.stderr.splitlines()
     assert cause in message and fix in remedy
     assert done.stdout == "" and not any(tmp_path.iterdir())
+
+
+def test_of_state_and_connect_the_stronger_source_wins(processes, tmp_path):
+    (tmp_path / "fleet.ini").write_text("connect = ipc://away\n")
+    words = "status", "--config", "fleet.ini"
+    assert "no campaign in a" in processes.shiftwork(*words, "--state", "a", expect=1, cwd=tmp_path).stderr
+    done = processes.shiftwork(*words, expect=1, cwd=tmp_path, env={"SHIFTWORK_STATE": "b"})
+    assert "no campaign in b" in done.stderr
 
 
 def test_output_that_cannot_be_written_is_a_failure(processes):

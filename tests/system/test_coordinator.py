@@ -308,7 +308,7 @@ def test_a_state_folder_or_an_endpoint_in_use_is_refused(hub, processes, short_t
     assert "in use" in processes.shiftwork("coordinator", "--state", hub.state, expect=1).stderr
     other = ("coordinator", "--state", short_tmp / "other", "--listen")
     assert "in use" in processes.shiftwork(*other, hub.endpoint, expect=1).stderr
-    assert "not an endpoint" in processes.shiftwork(*other, "nowhere", expect=1).stderr
+    assert "not an endpoint" in processes.shiftwork(*other, "nowhere", expect=2).stderr
     assert hub.worker().is_welcome
 
 

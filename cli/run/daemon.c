@@ -46,6 +46,16 @@ static void on_output(uv_poll_t *poll, int status, int events)
     pass_on_output(poll->data);
 }
 
+/* Their arguments hold all of our settings. These were meant for the daemons of another campaign. */
+static struct words daemon_environment(void)
+{
+    static const char *const foreign[] = {"SHIFTWORK_CONFIG", "SHIFTWORK_WATCH", "SHIFTWORK_KEY"};
+    struct words environment = child_environment();
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        child_set_variable(&environment, foreign[i], "");
+    return environment;
+}
+
 static bool prepare(void *context, struct child_command *command)
 {
     struct daemon *daemon = context;
@@ -54,7 +64,7 @@ static bool prepare(void *context, struct child_command *command)
     /* By its real name, for ps; but if it has been deleted since, /proc still has it. */
     bool is_there = daemon->program && access(daemon->program, X_OK) == 0;
     *command = (struct child_command){.program = is_there ? daemon->program : OWN_EXECUTABLE,
-                                      .environment = child_environment(),
+                                      .environment = daemon_environment(),
                                       .output_fd = daemon->output[1],
                                       .niceness = daemon->niceness,
                                       .cpus = daemon->cpus};

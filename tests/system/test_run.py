@@ -261,6 +261,13 @@ def test_with_no_seeds_it_goes_on_from_the_queue_of_any_instance(run):
     assert contents(run.fuzzer, "queue/id:000000*")
 
 
+def test_settings_for_other_commands_do_not_reach_its_daemons(run, tmp_path):
+    (tmp_path / "all.ini").write_text(f"[coordinator]\nwatch = {tmp_path}/other\n")
+    run.start(env={"SHIFTWORK_CONFIG": tmp_path / "all.ini", "SHIFTWORK_KEY": tmp_path / "no.key"})
+    run.wait_for_figure("inputs", "analyzed")
+    assert not (tmp_path / "other").exists()
+
+
 def test_an_output_folder_in_use_is_left_alone(run, afl, processes):
     first = run.start()
     fuzzer = run.fuzzer_pid()

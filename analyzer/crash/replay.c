@@ -17,8 +17,8 @@ enum {
     SURE_RUNS = 3, /* are enough if every one crashes */
     MAX_RUNS = 10,
     MIN_LIMIT_MS = 10 * 1000, /* a run includes the target's start, and a sanitizer's report */
-    SANITIZER_CALLERS = 2,
-    MAX_UNWINDS = 16, /* in one run: some runtimes fault on purpose, and often */
+    SANITIZER_CALLERS = 1,    /* tells apart the misuses of one helper; more would split a bug by its paths */
+    MAX_UNWINDS = 16,         /* in one run: some runtimes fault on purpose, and often */
     MAX_OUTPUT_SHOWN = 2048,
 };
 

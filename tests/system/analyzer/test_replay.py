@@ -42,6 +42,13 @@ def test_500_crashes_from_three_bugs_give_three_groups(afl, giver, start):
     assert all(answer["runs"] == answer["crashes"] for group in answers.values() for answer in group)
 
 
+def test_a_sanitizer_build_gives_one_group_for_a_bug_with_several_paths(afl, giver, start):
+    start([build(afl, "-DFROM_STDIN")], "--sanitizer-build", build(afl, "-DFROM_STDIN", sanitizer="ASAN"))
+    answers = replay_all(giver, "hca", 30)
+    assert_one_group_each(answers)
+    assert {"descend" in answer["report"] for answer in answers["h"]} == {True, False}
+
+
 @pytest.mark.parametrize(
     "flags", [(), ("-s",), ("-no-pie", "-O3")], ids=["debug", "stripped", "fixed-address"]
 )
@@ -68,7 +75,7 @@ def test_a_sanitizer_build_groups_by_its_report(afl, giver, start, tmp_path):
     assert_one_group_each(answers)
     heap = answers["h"][0]
     assert heap["title"].startswith("heap-buffer-overflow in overflow_heap (bugs.c:")
-    assert heap["signature"].endswith(" < go_wrong < descend")
+    assert heap["signature"].endswith(" < go_wrong")
     assert heap["report"].count("overflow_heap (bugs.c:") == 2, "the write, and the allocation"
     assert "copy_to_null" in answers["c"][0]["title"] and str(sanitized) in heap["command"]
 

@@ -123,36 +123,55 @@ static void judge_analyzer(const struct judge *judge, const struct fleet_node *n
         find(judge, REASON_ANALYZER_TROUBLE, "reports: %s", report->analyzer_report.trouble);
 }
 
-static uint64_t latest_join_ms(const struct fleet *fleet, enum role role)
+static int by_last_seen(const void *a, const void *b)
 {
-    for (size_t i = fleet->count; i-- > 0;)
-        if (fleet_hello(fleet->nodes[i])->role == role)
-            return fleet->nodes[i]->first_seen_ms;
-    return 0;
+    uint64_t first_ms = (*(const struct fleet_node *const *)a)->last_seen_ms;
+    uint64_t second_ms = (*(const struct fleet_node *const *)b)->last_seen_ms;
+    return (first_ms > second_ms) - (first_ms < second_ms);
 }
 
-/* Returns how many are connected. Machines in a cloud come and go, so a newcomer makes up for those that
- * vanished before it came. */
+/* Machines in a cloud come and go, so each newcomer makes up for one node that vanished before it came. */
+static void judge_losses(struct judge judge, enum role role)
+{
+    const struct fleet *fleet = judge.facts->fleet;
+    const struct fleet_node **lost = must_alloc(fleet->count + 1, sizeof(const struct fleet_node *));
+    size_t count = 0, replaced = 0;
+    for (size_t i = 0; i < fleet->count; i++) {
+        const struct fleet_node *node = fleet->nodes[i];
+        if (fleet_hello(node)->role == role && !node->peer && !node->said_goodbye)
+            lost[count++] = node;
+    }
+    qsort(lost, count, sizeof(const struct fleet_node *), by_last_seen);
+    for (size_t i = 0; i < fleet->count && replaced < count; i++) {
+        const struct fleet_node *node = fleet->nodes[i];
+        replaced += fleet_hello(node)->role == role && node->first_seen_ms > lost[replaced]->last_seen_ms;
+    }
+    for (size_t i = replaced; i < count; i++) {
+        judge.host = fleet_hello(lost[i])->name;
+        find(&judge, role == ROLE_WORKER ? REASON_WORKER_LOST : REASON_ANALYZER_LOST,
+             "went silent; its %s was last heard %s ago", role_name(role),
+             phrase_duration(since(&judge, lost[i]->last_seen_ms)).text);
+    }
+    free(lost);
+}
+
+/* Returns how many are connected. */
 static size_t judge_nodes(struct judge judge, enum role role)
 {
     const struct fleet *fleet = judge.facts->fleet;
-    uint64_t newcomer_ms = latest_join_ms(fleet, role);
     size_t connected = 0;
     for (size_t i = 0; i < fleet->count; i++) {
         const struct fleet_node *node = fleet->nodes[i];
-        if (fleet_hello(node)->role != role)
+        if (fleet_hello(node)->role != role || !node->peer)
             continue;
+        connected++;
         judge.host = fleet_hello(node)->name;
-        connected += node->peer != NULL;
-        if (node->peer && role == ROLE_WORKER)
+        if (role == ROLE_WORKER)
             judge_worker(&judge, node);
-        else if (node->peer)
+        else
             judge_analyzer(&judge, node);
-        else if (!node->said_goodbye && node->last_seen_ms >= newcomer_ms)
-            find(&judge, role == ROLE_WORKER ? REASON_WORKER_LOST : REASON_ANALYZER_LOST,
-                 "went silent; its %s was last heard %s ago", role_name(role),
-                 phrase_duration(since(&judge, node->last_seen_ms)).text);
     }
+    judge_losses(judge, role);
     return connected;
 }
 

@@ -25,7 +25,7 @@ const struct reason_kind reason_kinds[REASON_COUNT] = {
              "start afl-fuzz with that folder as its -o, or give the worker the folder that the fuzzers use"},
     [REASON_WORKER_LOST] = {.code = "worker_lost",
                             .advice = "check that host and its network; if it is gone for good, this clears "
-                                      "when another worker joins, or after --forget-after"},
+                                      "when a new worker takes its place, or after --forget-after"},
     [REASON_WORKER_TROUBLE] =
         {.code = "worker_trouble",
          .advice = "check that host's disk and the worker's log; it recovers by itself once it can write"},
@@ -50,8 +50,8 @@ const struct reason_kind reason_kinds[REASON_COUNT] = {
                              .advice = "check that a fuzzer there runs with -M or -S and without "
                                        "AFL_NO_SYNC; AFL_SYNC_TIME sets how often it imports"},
     [REASON_ANALYZER_LOST] = {.code = "analyzer_lost",
-                              .advice = "restart it; its jobs go to the others, and this clears when another "
-                                        "analyzer joins, or after --forget-after"},
+                              .advice = "restart it; its jobs go to the others, and this clears when a new "
+                                        "analyzer takes its place, or after --forget-after"},
     [REASON_ANALYZER_TROUBLE] =
         {.code = "analyzer_trouble",
          .advice = "read that analyzer's log, and try the target on its host with `shiftwork doctor`"},

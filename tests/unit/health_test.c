@@ -104,6 +104,28 @@ static void an_analyzer_is_missed_only_when_work_waits(void **unused)
     expect_only(&world, REASON_NO_ANALYZER, "verifications wait");
 }
 
+static void a_newcomer_makes_up_for_one_lost_node(void **unused)
+{
+    (void)unused;
+    struct world world;
+    make_healthy(&world);
+    struct fleet_node late = world.worker, early = world.worker, first = world.worker, second = world.worker;
+    late.peer = early.peer = NULL;
+    early.last_seen_ms = NOW_MS - MINUTES(9);
+    late.last_seen_ms = NOW_MS - MINUTES(7);
+    first.first_seen_ms = NOW_MS - MINUTES(6);
+    second.first_seen_ms = NOW_MS - MINUTES(5);
+    struct fleet_node *nodes[] = {&world.analyzer, &late, &early, &first, &second};
+    world.fleet = (struct fleet){.nodes = nodes, .count = COUNT_OF(nodes) - 1};
+    expect_only(&world, REASON_WORKER_LOST, "two went and one came");
+    world.fleet.count++;
+    expect_only(&world, NOTHING, "two went and two came");
+    first.first_seen_ms = NOW_MS - MINUTES(8);
+    expect_only(&world, NOTHING, "each came after one went");
+    second.first_seen_ms = first.first_seen_ms;
+    expect_only(&world, REASON_WORKER_LOST, "one went after both came");
+}
+
 static void a_disk_is_low_by_share_and_by_size(void **unused)
 {
     (void)unused;
@@ -174,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_fuzzer_is_judged_by_its_progress),
         cmocka_unit_test(a_folder_from_an_earlier_run_is_no_fault),
         cmocka_unit_test(an_analyzer_is_missed_only_when_work_waits),
+        cmocka_unit_test(a_newcomer_makes_up_for_one_lost_node),
         cmocka_unit_test(a_disk_is_low_by_share_and_by_size),
         cmocka_unit_test(notes_leave_the_campaign_healthy),
         cmocka_unit_test(sizing_follows_the_load),

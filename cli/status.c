@@ -7,9 +7,7 @@
 #include "cli/campaign.h"
 #include "cli/command.h"
 #include "cli/status/report.h"
-#include "common/memory.h"
 #include "coordinator/status/status.h"
-#include "coordinator/store/folder.h"
 
 struct settings {
     struct campaign_address campaign;
@@ -42,16 +40,6 @@ static json_t *read_stopped(const char *folder, const json_t *arguments, struct 
 {
     (void)arguments;
     return status_of_stopped(folder, err);
-}
-
-static bool has_database(const char *state)
-{
-    char *folder = folder_of_state(state);
-    char *path = must_format("%s/" STORE_FILE_NAME, folder);
-    bool exists = access(path, F_OK) == 0;
-    free(path);
-    free(folder);
-    return exists;
 }
 
 static enum exit_status verdict_of(const json_t *status)
@@ -141,8 +129,8 @@ static enum exit_status run_status(const void *untyped, const struct arguments *
     json_t *status = campaign_ask(&settings->campaign, "status", NULL, read_stopped, err);
     if (status && settings->follow)
         return follow(settings, status);
-    /* A script gets its keys from any campaign, even one that is out of reach. */
-    if (!status && settings->json && (!settings->campaign.state || has_database(settings->campaign.state)))
+    /* A script gets its keys even from a campaign that is out of reach, or not there yet. */
+    if (!status && settings->json)
         status = status_of_unreachable(err->message);
     if (!status)
         return EXIT_FAILED;

@@ -43,9 +43,9 @@ def make_seeds(folder: Path, *contents: bytes) -> Path:
 
 
 def status(processes: Processes, state: Path) -> dict[str, Any]:
-    """Empty until there is a campaign."""
+    """All zeros until there is a campaign."""
     printed = processes.shiftwork("status", "--json", "--state", state, expect=None).stdout
-    document: dict[str, Any] = json.loads(printed) if printed else {}
+    document: dict[str, Any] = json.loads(printed)
     return document
 
 

@@ -162,6 +162,12 @@ def test_a_stopped_or_unreachable_campaign_still_gives_its_keys(coordinator, pro
     assert {"inputs", "relations", "edges", "mutator", "crashes", "workers", "analyzers"} <= set(unreachable)
 
 
+def test_a_folder_with_no_campaign_gives_the_keys_and_the_error(processes, short_tmp):
+    done = processes.shiftwork("status", "--json", "--state", short_tmp / "absent", expect=1)
+    assert json.loads(done.stdout)["health"] == "stopped" and "there is no campaign in" in done.stderr
+    assert not (short_tmp / "absent").exists()
+
+
 def test_follow_redraws_and_outlives_the_coordinator(coordinator, processes):
     outer, inner = pty.openpty()
     os.set_blocking(outer, False)

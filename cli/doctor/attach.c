@@ -6,6 +6,7 @@
 
 #include "cli/doctor/instance.h"
 #include "common/files.h"
+#include "common/link/ask.h"
 #include "common/link/endpoint.h"
 #include "common/memory.h"
 #include "worker/local/layout.h"
@@ -134,22 +135,68 @@ static void show_restart(const struct attachment *attachment, const struct insta
     show(list, instance_resume_command(instance, attachment->mutator));
 }
 
+/* The status of a coordinator that already runs in the folder, or NULL. The caller owns it. */
+static json_t *ask_status(const struct attachment *attachment)
+{
+    struct err ignored = {0};
+    char *endpoint = endpoint_of_state(attachment->state);
+    json_t *status = ask_coordinator(&(struct link_settings){.endpoint = endpoint}, "status", NULL, &ignored);
+    free(endpoint);
+    return status;
+}
+
+static bool has_analyzer(const json_t *status)
+{
+    const json_t *analyzers = json_object_get(status, "analyzers");
+    for (size_t i = 0; i < json_array_size(analyzers); i++)
+        if (json_is_true(json_object_get(json_array_get(analyzers, i), "connected")))
+            return true;
+    return false;
+}
+
+static void show_daemon_steps(const struct attachment *attachment)
+{
+    struct checklist *list = attachment->list;
+    json_t *status = ask_status(attachment);
+    if (status) {
+        checklist_say(list, "1. Done: a coordinator is running.");
+    } else {
+        checklist_say(list, "1. Start a coordinator that watches the folder:");
+        show_own_command(attachment, (const char *[]){"coordinator", "--state", attachment->state, "--watch",
+                                                      attachment->out, NULL});
+    }
+    if (has_analyzer(status)) {
+        checklist_say(list, "2. Done: an analyzer is connected.");
+    } else {
+        checklist_say(list, "2. Start an analyzer (raise --jobs by one for every 16 fuzzers):");
+        show_analyzer_command(attachment, &attachment->instances[0]);
+    }
+    json_decref(status);
+}
+
+static void show_fuzzer_step(const struct attachment *attachment)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < attachment->count; i++) {
+        const struct instance *instance = &attachment->instances[i];
+        if (instance->is_running && instance_is_attached(instance))
+            continue;
+        if (shown++ == 0)
+            checklist_say(attachment->list, "3. Resume each fuzzer with the mutator, which afl-fuzz loads "
+                                            "only at its start. Nothing is lost.");
+        show_restart(attachment, instance);
+    }
+    if (shown == 0)
+        checklist_say(attachment->list, "3. Done: every fuzzer runs with the mutator.");
+}
+
 static void show_steps(const struct attachment *attachment)
 {
     struct checklist *list = attachment->list;
     checklist_heading(list, "To attach shiftwork");
     checklist_say(list, "Run each in a terminal of its own, as the user who runs afl-fuzz.");
-    checklist_say(list, "1. Start a coordinator that watches the folder:");
-    show_own_command(attachment, (const char *[]){"coordinator", "--state", attachment->state, "--watch",
-                                                  attachment->out, NULL});
-    checklist_say(list, "2. Start an analyzer (raise --jobs by one for every 16 fuzzers):");
-    show_analyzer_command(attachment, &attachment->instances[0]);
-    checklist_say(
-        list,
-        "3. Resume each fuzzer with the mutator, which afl-fuzz loads only at its start. Nothing is lost.");
-    for (size_t i = 0; i < attachment->count; i++)
-        if (!attachment->instances[i].is_running || !instance_is_attached(&attachment->instances[i]))
-            show_restart(attachment, &attachment->instances[i]);
+    show_daemon_steps(attachment);
+    show_fuzzer_step(attachment);
     checklist_say(list, "4. See that it works:");
     show_own_command(attachment, (const char *[]){"status", "--state", attachment->state, NULL});
 }

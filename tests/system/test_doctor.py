@@ -146,7 +146,9 @@ def test_the_printed_steps_attach_to_a_running_campaign(afl, processes, tmp_path
 
     wait_for(hits, "the mutator to use relations")
     assert len(saved_inputs(instance / "queue")) >= len(kept) and "AFL_AUTORESUME=1" in resume
-    assert "one is running with the mutator" in processes.shiftwork("doctor", instance, env=env).stdout
+    output = processes.shiftwork("doctor", instance, env=env).stdout
+    assert "one is running with the mutator" in output
+    assert re.findall(r"^ {6}(\S.*)", output, re.MULTILINE) == [status] and output.count(". Done: ") == 3
 
 
 def test_the_steps_keep_the_users_own_mutators(afl, processes, tmp_path):

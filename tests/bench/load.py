@@ -47,7 +47,7 @@ def start_coordinator(state: Path, endpoint: str) -> "subprocess.Popen[bytes]":
     ]
     coordinator = subprocess.Popen(command)
     ask = [str(SHIFTWORK), "status", "--json", "--connect", f"ipc://{state}/coordinator.sock"]
-    while not subprocess.run(ask, capture_output=True).stdout:
+    while json.loads(subprocess.run(ask, capture_output=True).stdout)["health"] == "stopped":
         if coordinator.poll() is not None:
             raise SystemExit("the coordinator did not start")
     return coordinator

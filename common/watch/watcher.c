@@ -64,13 +64,14 @@ uint64_t watcher_due_ms(const struct watcher *watcher)
 void watcher_poll(struct watcher *watcher, uint64_t now_ms)
 {
     watcher->polled_ms = now_ms;
-    if (now_ms >= watcher->check_due_ms) {
+    bool is_check_due = now_ms >= watcher->check_due_ms;
+    if (is_check_due) {
         watcher->check_due_ms = now_ms + CHECK_MS;
         tree_check(&watcher->tree);
     } else {
         tree_read_events(&watcher->tree);
     }
-    for (size_t i = 0; watcher->has_deferred && i < watcher->tree.folder_count; i++)
+    for (size_t i = 0; (watcher->has_deferred || is_check_due) && i < watcher->tree.folder_count; i++)
         folder_retry(watcher->tree.folders[i]);
     watcher->has_deferred = false;
 }
@@ -145,6 +146,7 @@ bool watcher_next(struct watcher *watcher, struct sighting *sighting)
         if (err.code == EACCES)
             err_add_fix(&err, "run shiftwork as the same user as afl-fuzz");
         log_err(LOG_LEVEL_WARNING, &err);
+        folder_defer(folder, watcher->name); /* until the next check */
         break;
     case SETTLED_NOTHING:
         break;

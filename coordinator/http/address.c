@@ -56,13 +56,25 @@ bool host_is_loopback(const char *host)
     return inet_pton(AF_INET6, host, &v6) == 1 && IN6_IS_ADDR_LOOPBACK(&v6);
 }
 
+static bool parse_whole(const char *text, struct authority *authority, struct err *err)
+{
+    if (authority_parse(text, authority) && *authority->host && *authority->port)
+        return true;
+    err_set(err, "that is not an address and a port");
+    return err_fix(err, "write it like 127.0.0.1:8080 or [::1]:8080");
+}
+
+bool address_check(const char *text, struct err *err)
+{
+    struct authority authority;
+    return parse_whole(text, &authority, err);
+}
+
 static bool resolve(const char *text, struct addrinfo **found, struct err *err)
 {
     struct authority authority;
-    if (!authority_parse(text, &authority) || !*authority.host || !*authority.port) {
-        err_set(err, "that is not an address and a port");
-        return err_fix(err, "write it like 127.0.0.1:8080 or [::1]:8080");
-    }
+    if (!parse_whole(text, &authority, err))
+        return false;
     /* Many clients try only the IPv4 address of this name. */
     const char *host = strcmp(authority.host, "localhost") == 0 ? "127.0.0.1" : authority.host;
     int status = getaddrinfo(host, authority.port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);

@@ -17,5 +17,7 @@ struct authority authority_of_socket(int fd);
 /* Whether this is a numeric loopback address. */
 bool host_is_loopback(const char *host);
 
+/* Whether this has the form of --http. */
+bool address_check(const char *text, struct err *err);
 /* Returns the listening descriptor, or -1. It refuses an address beyond loopback unless there is a token. */
 int address_listen(const struct http_settings *settings, struct err *err);

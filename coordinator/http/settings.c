@@ -1,10 +1,13 @@
 #include "coordinator/http/settings.h"
 
+#include "coordinator/http/address.h"
+
 const struct option_spec http_options[] = {
     {.name = "http",
      .type = OPTION_TEXT,
      .offset = offsetof(struct http_settings, address),
      .argument = "ADDR:PORT",
+     .check = address_check,
      .help = "serve the campaign's web page, /metrics and /healthz there"},
     {.name = "http-host",
      .type = OPTION_LIST,

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/watch/watcher.h"
@@ -94,6 +95,24 @@ static void a_half_written_file_waits_for_its_close(void **unused)
     expect(watcher, "a:q:half+rest ");
     close(late);
     expect(watcher, "a:q:part ");
+    watcher_close(watcher);
+}
+
+static void a_crash_that_could_not_be_read_is_tried_again(void **unused)
+{
+    (void)unused;
+    scratch_folder("out/a/queue");
+    scratch_folder("out/a/crashes");
+    struct watcher *watcher = open_watcher();
+    expect(watcher, "");
+    scratch_write("out/a/crashes/one", "1");
+    struct rlimit usual;
+    getrlimit(RLIMIT_NOFILE, &usual);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    expect(watcher, "");
+    setrlimit(RLIMIT_NOFILE, &usual);
+    expect(watcher, "");
+    expect_after(watcher, MUCH_LATER_MS, "a:c:1 ");
     watcher_close(watcher);
 }
 
@@ -221,6 +240,7 @@ int main(void)
         SCRATCH_TEST(what_was_there_comes_crashes_first_then_in_name_order),
         SCRATCH_TEST(an_instance_that_starts_later_is_seen_step_by_step),
         SCRATCH_TEST(a_half_written_file_waits_for_its_close),
+        SCRATCH_TEST(a_crash_that_could_not_be_read_is_tried_again),
         SCRATCH_TEST(links_renames_and_trims_are_seen),
         SCRATCH_TEST(a_resume_is_followed_to_the_new_queue),
         SCRATCH_TEST(an_oversized_file_is_counted_once),

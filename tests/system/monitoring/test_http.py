@@ -75,7 +75,8 @@ def test_a_token_guards_every_path(processes, short_tmp, port):
 def test_a_bad_address_is_refused_with_a_fix(processes, short_tmp, address, flags, cause):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         words = "--state", short_tmp, "--http", address.format(taken.getsockname()[1]), *flags
-        complaint = processes.shiftwork("coordinator", *words, expect=1).stderr
+        is_wrong_call = cause == "not an address and a port"
+        complaint = processes.shiftwork("coordinator", *words, expect=2 if is_wrong_call else 1).stderr
     assert cause in complaint and "fix: " in complaint
 
 

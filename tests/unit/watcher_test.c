@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/watch/watcher.h"
@@ -105,12 +104,11 @@ static void a_crash_that_could_not_be_read_is_tried_again(void **unused)
     scratch_folder("out/a/crashes");
     struct watcher *watcher = open_watcher();
     expect(watcher, "");
-    scratch_write("out/a/crashes/one", "1");
-    struct rlimit usual;
-    getrlimit(RLIMIT_NOFILE, &usual);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    assert_int_equal(symlink("loop", "loop"), 0); /* unreadable even for root */
+    assert_int_equal(symlink("../../../loop", "out/a/crashes/one"), 0);
     expect(watcher, "");
-    setrlimit(RLIMIT_NOFILE, &usual);
+    unlink("loop");
+    scratch_write("loop", "1");
     expect(watcher, "");
     expect_after(watcher, MUCH_LATER_MS, "a:c:1 ");
     watcher_close(watcher);

@@ -29,7 +29,13 @@ void affinity_release(struct affinity *affinity, pid_t server, pid_t child)
 static bool is_elsewhere(pid_t pid, int core)
 {
     struct process_sample sample;
-    return pid && process_sample(pid, &sample) && sample.core != core;
+    return process_sample(pid, &sample) && sample.core != core;
+}
+
+/* Without a lasting child, each run is a fork, which the kernel puts on the idlest core. */
+static bool crosses_cores(pid_t server, pid_t child, int core)
+{
+    return !child || is_elsewhere(child, core) || is_elsewhere(server, core);
 }
 
 void affinity_step(struct affinity *affinity, pid_t server, pid_t child, uint64_t now_us)
@@ -43,7 +49,7 @@ void affinity_step(struct affinity *affinity, pid_t server, pid_t child, uint64_
     if (++affinity->free_runs < FREE_RUNS)
         return;
     int core = sched_getcpu();
-    affinity->confined = core >= 0 && is_elsewhere(child ? child : server, core) &&
+    affinity->confined = core >= 0 && crosses_cores(server, child, core) &&
                          sched_getaffinity(0, sizeof affinity->allowed, &affinity->allowed) == 0;
     affinity->due_us = now_us + (affinity->confined ? STINT_US : LOOK_AGAIN_US);
     if (!affinity->confined)

@@ -30,11 +30,34 @@ static void a_stage_gets_about_the_time_that_the_fuzzer_would_take(void **unused
     assert_true(pace_time_limit_us(&pace, 100, true) >= 1000000);
 }
 
+static void run_picks(struct pace *pace, uint64_t mutant_us)
+{
+    for (int pick = 0; pick < 500; pick++) {
+        for (int i = 0; i < 10; i++)
+            pace_count_mutant(pace, mutant_us);
+        pace_count_fuzzer_pick(pace, 1000, 20000);
+    }
+}
+
+static void a_mutants_cost_follows_recent_times_within_bounds(void **unused)
+{
+    (void)unused;
+    struct pace pace = {0};
+    assert_float_equal(pace_mutant_cost(&pace), 1, 0.01);
+    run_picks(&pace, 60);
+    assert_float_equal(pace_mutant_cost(&pace), 3, 0.01);
+    run_picks(&pace, 10);
+    assert_float_equal(pace_mutant_cost(&pace), 0.5, 0.01);
+    run_picks(&pace, 1000000);
+    assert_float_equal(pace_mutant_cost(&pace), 8, 0.01);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inputs_seldom_outgrow_what_has_been_of_use),
         cmocka_unit_test(a_stage_gets_about_the_time_that_the_fuzzer_would_take),
+        cmocka_unit_test(a_mutants_cost_follows_recent_times_within_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

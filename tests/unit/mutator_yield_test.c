@@ -14,7 +14,7 @@ static unsigned run_picks(struct world *world, enum operator_id paying, uint32_t
 {
     uint32_t count = 0;
     for (int pick = 0; pick < 400; pick++) {
-        count = yield_plan(&world->yield);
+        count = yield_plan(&world->yield, 1);
         for (uint32_t i = 0; i < count; i++) {
             enum operator_id id = world->yield.mix[rng_below(&world->rng, MIX_SLOTS)];
             yield_count_mutant(&world->yield, 1U << id);
@@ -42,8 +42,24 @@ static void our_share_follows_our_yield_down_and_up_again(void **unused)
     struct world world = {.rng = {1}};
     yield_init(&world.yield);
     assert_in_range(run_picks(&world, OP_OVERWRITE, NEVER, 2000), 0, 5);
-    assert_true(yield_plan(&world.yield) > 0);
+    assert_true(yield_plan(&world.yield, 1) > 0);
     assert_in_range(run_picks(&world, OP_OVERWRITE, 200, 20000), 75, 90);
+}
+
+static void equal_finds_per_second_earn_equal_time(void **unused)
+{
+    (void)unused;
+    struct yield yield;
+    yield_init(&yield);
+    for (int pick = 0; pick < 400; pick++) {
+        for (int i = 0; i < FUZZER_PICK / 4; i++)
+            yield_count_mutant(&yield, 1U << OP_DROP);
+        yield_count_find(&yield, 1U << OP_DROP, true);
+        yield_count_fuzzer_pick(&yield, FUZZER_PICK);
+        yield_count_find(&yield, 0, true);
+    }
+    assert_in_range(4 * yield_plan(&yield, 4), FUZZER_PICK / 2, FUZZER_PICK);
+    assert_true(yield_plan(&yield, 1) > 5 * FUZZER_PICK);
 }
 
 static void the_mix_follows_each_operators_yield(void **unused)
@@ -63,6 +79,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(our_share_follows_our_yield_down_and_up_again),
+        cmocka_unit_test(equal_finds_per_second_earn_equal_time),
         cmocka_unit_test(the_mix_follows_each_operators_yield),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -144,7 +144,8 @@ static uint32_t prepare_mutants(struct mutator *mutator, const struct lookup_ans
     mutator->original->max_size = mutator->instance.max_size;
     mutator->edit.subject = answer->subject;
     mutator->edit.subject.input = draft_bytes(mutator->original); /* the fuzzer's buffer may move */
-    return pace_mutant_count(&mutator->pace, answer->subject.input.size, yield_plan(&mutator->yield));
+    double cost = mutator->instance.fixed_seed ? 1 : pace_mutant_cost(&mutator->pace);
+    return pace_mutant_count(&mutator->pace, answer->subject.input.size, yield_plan(&mutator->yield, cost));
 }
 
 uint32_t mutator_begin_stage(struct mutator *mutator, struct bytes input)
@@ -220,7 +221,10 @@ struct bytes mutator_next(struct mutator *mutator, struct bytes partner)
 {
     struct draft *draft = mutator->edit.draft;
     mutator->executions = 0;
-    mutator->offered_us = clock_monotonic_us();
+    uint64_t now_us = clock_monotonic_us();
+    if (mutator->offer == OFFER_MUTANT) /* not one that joined the queue, and so was calibrated too */
+        pace_count_mutant(&mutator->pace, now_us - mutator->offered_us);
+    mutator->offered_us = now_us;
     reporter_tick(&mutator->reporter, mutator->offered_us / 1000);
     mutator->offer = mutator->finds_left ? offer_find(mutator) : offer_mutant(mutator, partner);
     if (mutator->offer == OFFER_NOTHING)

@@ -8,7 +8,8 @@ enum {
     STALL_US = 2000000,
 };
 
-static const double SIZE_FADE = 1.0 / 16, TIME_FADE = 1.0 / 8;
+static const double SIZE_FADE = 1.0 / 16, TIME_FADE = 1.0 / 8, COST_FADE = 1.0 / 64;
+static const double MAX_COST = 8;
 static const double SLACK = 2; /* how many times the usual size, or time, is still ordinary */
 
 /* A sample counts for a few times the average at most, so that one outlier moves it little. */
@@ -23,10 +24,33 @@ void pace_count_useful(struct pace *pace, size_t size)
     average_in(&pace->useful_size, (double)size, SIZE_FADE);
 }
 
+static void stopwatch_add(struct stopwatch *watch, double fade, uint64_t executions, uint64_t elapsed_us)
+{
+    watch->executions = watch->executions * (1 - fade) + (double)executions;
+    watch->elapsed_us = watch->elapsed_us * (1 - fade) + (double)elapsed_us;
+}
+
 void pace_count_fuzzer_pick(struct pace *pace, uint64_t executions, uint64_t elapsed_us)
 {
-    if (executions > 0)
-        average_in(&pace->execution_us, (double)elapsed_us / (double)executions, TIME_FADE);
+    if (executions == 0)
+        return;
+    average_in(&pace->execution_us, (double)elapsed_us / (double)executions, TIME_FADE);
+    stopwatch_add(&pace->fuzzer, COST_FADE, executions, elapsed_us);
+    stopwatch_add(&pace->ours, COST_FADE, 0, 0);
+}
+
+void pace_count_mutant(struct pace *pace, uint64_t elapsed_us)
+{
+    stopwatch_add(&pace->ours, 0, 1, elapsed_us);
+}
+
+double pace_mutant_cost(const struct pace *pace)
+{
+    if (pace->ours.executions < 1 || pace->fuzzer.elapsed_us < 1)
+        return 1;
+    double cost =
+        pace->ours.elapsed_us / pace->ours.executions * pace->fuzzer.executions / pace->fuzzer.elapsed_us;
+    return cost < 1 / MAX_COST ? 1 / MAX_COST : cost > MAX_COST ? MAX_COST : cost;
 }
 
 static size_t ordinary_size(const struct pace *pace, size_t input_size)

@@ -5,15 +5,24 @@
 #include "proto/bytes.h"
 #include "proto/rng.h"
 
+/* Recent, as each pick fades those before it. */
+struct stopwatch {
+    double executions, elapsed_us;
+};
+
 /* All zeros is the start. */
 struct pace {
     double useful_size;  /* of the seeds, and of recent finds with a new edge */
     double execution_us; /* in AFL++'s own stages, which it keeps short on slow inputs; 0 until measured */
+    struct stopwatch ours, fuzzer;
 };
 
 void pace_count_useful(struct pace *pace, size_t size);
 void pace_count_fuzzer_pick(struct pace *pace, uint64_t executions, uint64_t elapsed_us);
+void pace_count_mutant(struct pace *pace, uint64_t elapsed_us);
 
+/* How many of AFL++'s own executions one of ours costs. Valid inputs run further, and so for longer. */
+double pace_mutant_cost(const struct pace *pace);
 /* How large the next mutant of an input may be. Now and then it may be far larger than has been of use. */
 size_t pace_size_limit(const struct pace *pace, size_t input_size, struct rng *rng);
 /* Fewer than `planned` for an input that is larger than has been of use. */

@@ -4,7 +4,7 @@ static const double FADE_PER_FIND = 1.0 / 64;
 static const double NEW_COUNT_WORTH = 0.125; /* repeating a record finds these without end */
 static const double PRIOR_EXECUTIONS = 2000; /* each side starts as if it had found one input in this many */
 static const double PATIENCE_EXECUTIONS = 20000; /* without a find, which halve the benefit of the doubt */
-static const double MIN_RATIO = 1.0 / 128, MAX_RATIO = 6; /* our executions to each of AFL++'s */
+static const double MIN_RATIO = 1.0 / 128, MAX_RATIO = 6; /* our time to AFL++'s */
 static const double MIN_PICK_SIZE = 256, MAX_PICK_SIZE = 8192, PICK_SIZE_FADE = 1.0 / 8;
 static const double OPERATOR_PRIOR_FINDS = 2;
 static const double MIN_OPERATOR_FACTOR = 1.0 / 16, MAX_OPERATOR_FACTOR = 4;
@@ -17,7 +17,7 @@ static double clamp(double value, double low, double high)
 void yield_init(struct yield *yield)
 {
     *yield = (struct yield){.fuzzer_pick_size = MIN_PICK_SIZE};
-    yield_plan(yield);
+    yield_plan(yield, 1);
 }
 
 void yield_count_mutant(struct yield *yield, operator_set used)
@@ -82,12 +82,13 @@ static void set_mix(struct yield *yield)
     }
 }
 
-uint32_t yield_plan(struct yield *yield)
+uint32_t yield_plan(struct yield *yield, double mutant_cost)
 {
     set_mix(yield);
     double doubt = PATIENCE_EXECUTIONS / (PATIENCE_EXECUTIONS + yield->dry_executions);
     double ours = (yield->ours.finds + doubt) / (yield->ours.executions + PRIOR_EXECUTIONS);
     double theirs = (yield->fuzzer.finds + 1) / (yield->fuzzer.executions + PRIOR_EXECUTIONS);
-    double advantage = ours / theirs;
-    return (uint32_t)(clamp(advantage * advantage, MIN_RATIO, MAX_RATIO) * yield->fuzzer_pick_size);
+    double advantage = ours / theirs / mutant_cost;
+    return (uint32_t)(clamp(advantage * advantage, MIN_RATIO, MAX_RATIO) * yield->fuzzer_pick_size /
+                      mutant_cost);
 }

@@ -25,5 +25,6 @@ void yield_count_mutant(struct yield *yield, operator_set used);
 void yield_count_fuzzer_pick(struct yield *yield, uint64_t executions);
 /* `used` is empty for a find of AFL++'s own. One with a new edge is worth more than one with a new count. */
 void yield_count_find(struct yield *yield, operator_set used, bool new_edge);
-/* Sets the mix, and returns how many mutants to make at this pick. */
-uint32_t yield_plan(struct yield *yield);
+/* Sets the mix, and returns how many mutants to make at this pick, if each costs as much as `mutant_cost` of
+ * AFL++'s own executions. */
+uint32_t yield_plan(struct yield *yield, double mutant_cost);

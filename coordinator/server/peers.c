@@ -67,6 +67,7 @@ bool peers_send(struct peers *peers, struct peer *peer, const struct message *me
 void peers_acknowledge(struct peers *peers, struct peer *peer, struct mark mark)
 {
     peer->session.owes_ack = false;
+    peer->session.owed_bytes = 0;
     peer->session.told_serial = mark.serial;
     peers_send(peers, peer, &(struct message){.type = MESSAGE_ACK, .ack = {peer->session.received, mark}});
 }

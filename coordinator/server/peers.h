@@ -28,6 +28,7 @@ struct peer_session {
     enum role role;
     uint64_t id, sent, received;
     uint64_t heard_ms;
+    uint64_t owed_bytes;     /* received, and not acknowledged yet */
     uint64_t told_serial;    /* of the mark in the last acknowledgement */
     struct fleet_node *node; /* NULL for a client */
 

@@ -167,6 +167,8 @@ void server_receive(struct server *server, const struct origin *origin, struct b
     server->now = now;
     server->batch_bytes += frame.size;
     struct peer *peer = peers_find(&server->peers, origin->connection);
+    if (peer && (peer->session.owed_bytes += frame.size) >= UPLOAD_WINDOW_BYTES / 2)
+        server->sender_is_held_up = true;
     /* A client can choose its connection's id, and so take over that of one that has just closed. */
     if (peer && (peer->origin.has_key != origin->has_key || !digest_equal(&peer->origin.key, &origin->key))) {
         sessions_end(server, peer, LOSS_VANISHED, NULL);

@@ -12,10 +12,13 @@ enum {
     SWEEP_EVERY_MS = 20,
 
     /* A commit costs far more CPU time than a small input does. A few in a row go at once, so that a lone
-     * input never waits; a stream of them is paced, unless the batch is large enough to pay for itself. */
+     * input never waits; a stream of them is paced, unless that would hold up a sender. */
     COMMIT_PACE_MS = 50,
     COMMITS_AT_ONCE = 4,
-    LARGE_BATCH_BYTES = UPLOAD_WINDOW_BYTES / 2,
+    /* Each new input dirties its own page of the index of digests, until a batch has more inputs than that
+       has pages. So under a flood, fewer and larger commits write less. */
+    LARGE_BATCH_BYTES = 512 << 10,
+    LARGE_BATCH_REST_MS = 200,
 };
 
 static uint64_t earlier(uint64_t a_ms, uint64_t b_ms)
@@ -46,7 +49,10 @@ static bool commit(struct server *server, struct err *err)
     uint64_t now_ms = server->now.monotonic_ms,
              debt_ms = server->commit_debt_ms > now_ms ? server->commit_debt_ms : now_ms;
     server->commit_debt_ms = earlier(debt_ms + COMMIT_PACE_MS, now_ms + COMMITS_AT_ONCE * COMMIT_PACE_MS);
+    bool is_flooded = server->batch_bytes >= LARGE_BATCH_BYTES && !server->sender_is_held_up;
+    server->rest_until_ms = is_flooded ? now_ms + LARGE_BATCH_REST_MS : 0;
     server->batch_bytes = 0;
+    server->sender_is_held_up = false;
     server->must_commit = false;
     if (store_commit(server->parts.store, err))
         return true;
@@ -142,11 +148,13 @@ static void acknowledge(struct server *server)
 /* How long the batch should be left to grow. */
 static uint64_t commit_delay_ms(const struct server *server)
 {
-    uint64_t allowed_ms = server->now.monotonic_ms + (COMMITS_AT_ONCE - 1) * COMMIT_PACE_MS;
-    if (server->batch_bytes >= LARGE_BATCH_BYTES || db_failed(server->parts.store->db) ||
-        server->commit_debt_ms <= allowed_ms)
+    uint64_t now_ms = server->now.monotonic_ms;
+    uint64_t allowed_ms = now_ms + (COMMITS_AT_ONCE - 1) * COMMIT_PACE_MS;
+    if (server->sender_is_held_up || db_failed(server->parts.store->db))
         return 0;
-    return server->commit_debt_ms - allowed_ms;
+    if (server->rest_until_ms > now_ms)
+        return server->rest_until_ms - now_ms;
+    return server->commit_debt_ms > allowed_ms ? server->commit_debt_ms - allowed_ms : 0;
 }
 
 /* Jobs go out before the commit, so that analyzers work while the disk does. */

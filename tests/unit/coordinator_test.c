@@ -12,13 +12,13 @@
 #include "coordinator/store/holdings.h"
 #include "coordinator/store/schema.h"
 
-enum { WORKER = 1, ANALYZER, SECOND_ANALYZER, SENDERS };
+enum { WORKER = 1, ANALYZER, SECOND_ANALYZER, SENDERS, FLOODERS = 64 };
 
 struct rig {
     char folder[32];
     struct store *store;
     struct server *server;
-    uint64_t now_ms, sent[SENDERS];
+    uint64_t now_ms, sent[SENDERS + FLOODERS];
     struct job last_job[SENDERS]; /* without its bytes */
 };
 
@@ -77,7 +77,7 @@ static void say(struct rig *rig, uint8_t sender, struct message message)
 static void join(struct rig *rig, uint8_t sender)
 {
     struct hello hello = {.protocol = PROTOCOL_VERSION,
-                          .role = sender == WORKER ? ROLE_WORKER : ROLE_ANALYZER,
+                          .role = sender == WORKER || sender >= SENDERS ? ROLE_WORKER : ROLE_ANALYZER,
                           .node = sender,
                           .incarnation = 1,
                           .build = {{1}},
@@ -140,6 +140,28 @@ static void a_stream_of_inputs_shares_commits_and_a_lone_one_does_not_wait(void 
     rig->now_ms += 1000;
     say(rig, WORKER, (struct message){.type = MESSAGE_INPUT, .input.content = bytes_of_text("lone")});
     assert_int_equal(rig->store->saved_facts.inputs, 1001);
+}
+
+/* 16 KiB each millisecond for a second. Returns how many commits that took. */
+static uint64_t flood(struct rig *rig, uint64_t workers)
+{
+    uint64_t content[2048] = {0}, serial_before = rig->store->mark.serial;
+    for (uint64_t end_ms = rig->now_ms + 1000; rig->now_ms < end_ms; rig->now_ms++) {
+        content[0] = rig->now_ms;
+        say(rig, (uint8_t)(SENDERS + rig->now_ms % workers),
+            (struct message){.type = MESSAGE_INPUT,
+                             .input.content = {(const uint8_t *)content, sizeof content}});
+    }
+    return rig->store->mark.serial - serial_before;
+}
+
+static void a_flood_gets_fewer_commits_unless_one_sender_is_held_up(void **state)
+{
+    struct rig *rig = *state;
+    for (int sender = SENDERS; sender < SENDERS + FLOODERS; sender++)
+        join(rig, (uint8_t)sender);
+    assert_in_range(flood(rig, FLOODERS), 4, 10);
+    assert_in_range(flood(rig, 1), 28, 36);
 }
 
 static void history_stays_bounded_and_still_spans_the_campaign(void **state)
@@ -205,6 +227,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(what_a_retired_worker_held_is_swept_away, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_stream_of_inputs_shares_commits_and_a_lone_one_does_not_wait,
                                         set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_flood_gets_fewer_commits_unless_one_sender_is_held_up, set_up,
+                                        tear_down),
         cmocka_unit_test(migrations_take_the_missing_steps_or_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

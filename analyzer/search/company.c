@@ -16,7 +16,8 @@ enum {
 static bool overlaps_claim(const struct claim *claim, const struct relation *r)
 {
     for (const struct relation *other = claim->relations; other < claim->relations + claim->count; other++)
-        if (sense_low_byte(other) - r->pos < r->width || sense_low_byte(r) - other->pos < other->width)
+        if (other->pos < r->pos + r->width && r->pos < other->pos + other->width &&
+            (sense_low_byte(other) - r->pos < r->width || sense_low_byte(r) - other->pos < other->width))
             return true;
     return false;
 }

@@ -56,6 +56,7 @@ struct index {
     struct slot {
         uint32_t key, position_after; /* 0 when empty */
     } * slots;
+    uint8_t *marks; /* eight bits a slot: most keys are absent, and this says so without a walk */
     uint32_t mask;
 };
 
@@ -66,17 +67,33 @@ static struct index index_create(size_t count)
     uint32_t size = 64;
     while (size < 2 * count)
         size *= 2;
-    return (struct index){must_alloc(size, sizeof(struct slot)), size - 1};
+    return (struct index){must_alloc(size, sizeof(struct slot)), must_alloc(size, 1), size - 1};
+}
+
+static void index_free(struct index *index)
+{
+    free(index->slots);
+    free(index->marks);
+}
+
+static uint32_t hash_of(uint32_t key)
+{
+    return (uint32_t)((key * 0x9e3779b97f4a7c15U) >> 32);
+}
+
+static uint8_t mark_of(uint32_t key)
+{
+    return (uint8_t)(1U << (hash_of(key) >> 29));
 }
 
 static struct slot *index_slot(const struct index *index, uint32_t key, uint32_t probe)
 {
-    return &index->slots[((uint32_t)((key * 0x9e3779b97f4a7c15U) >> 32) + probe * (probe + 1) / 2) &
-                         index->mask];
+    return &index->slots[(hash_of(key) + probe * (probe + 1) / 2) & index->mask];
 }
 
 static void index_add(struct index *index, uint32_t key, size_t position)
 {
+    index->marks[hash_of(key) & index->mask] |= mark_of(key);
     for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
         struct slot *slot = index_slot(index, key, probe);
         if (!slot->position_after) {
@@ -89,6 +106,8 @@ static void index_add(struct index *index, uint32_t key, size_t position)
 /* Steps through the positions added for `key`; start *probe at 0. */
 static bool index_next(const struct index *index, uint32_t key, uint32_t *probe, uint32_t *position)
 {
+    if (!(index->marks[hash_of(key) & index->mask] & mark_of(key)))
+        return false;
     while (*probe < MAX_PROBES) {
         const struct slot *slot = index_slot(index, key, (*probe)++);
         if (!slot->position_after)
@@ -140,7 +159,7 @@ void crc_scan_trailing(struct bytes input, struct crc_matches *matches)
         prefix = crc_step(table, prefix, input.data[end]);
         unshift = shift_back_one_byte(unshift);
     }
-    free(starts.slots);
+    index_free(&starts);
 }
 
 /* Every four bytes of an input, in both byte orders. */
@@ -258,5 +277,5 @@ void crc_scan_apart(struct bytes input, struct crc_matches *matches)
         scan_every_span(&words, matches);
     else
         scan_likely_spans(&words, matches);
-    free(words.index.slots);
+    index_free(&words.index);
 }

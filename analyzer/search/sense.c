@@ -16,12 +16,6 @@ static uint8_t spoiled(uint8_t byte, int step)
     return (uint8_t)(byte + step < limit ? byte + step : limit);
 }
 
-uint32_t sense_low_byte(const struct relation *field)
-{
-    bool low_first = field->encoding == ENCODING_LE || field->encoding == ENCODING_LEB128;
-    return low_first ? field->pos : field->pos + field->width - 1;
-}
-
 /* A target that has shown noise must show a small harm twice. */
 static uint32_t run_spoiled(struct lab *lab)
 {

@@ -4,7 +4,12 @@
 #include "analyzer/search/lab.h"
 
 /* Where a field's least significant digit is. */
-uint32_t sense_low_byte(const struct relation *field);
+static inline uint32_t sense_low_byte(const struct relation *field)
+{
+    bool low_first = field->encoding == ENCODING_LE || field->encoding == ENCODING_LEB128;
+    return low_first ? field->pos : field->pos + field->width - 1;
+}
+
 /* The harm of spoiling one byte, or 0 if it is inert. Runs only if this input has not measured it yet. */
 uint32_t sense_byte(struct lab *lab, uint32_t pos);
 /* Sorts these bytes into live and inert, many to a run where most are inert, until the lab must stop.

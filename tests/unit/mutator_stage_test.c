@@ -173,20 +173,6 @@ static void an_analyzers_find_is_passed_on_once_at_the_next_pick(void **state)
     assert_true(report.analyzer_executions == 1 && report.analyzer_finds == 1 && report.finds == 0);
 }
 
-static void a_find_of_the_fuzzers_that_broke_a_checksum_is_mended(void **state)
-{
-    struct annotated parent = chunks_build(&chunks, "AB", 0);
-    rig_publish(*state, parent);
-    struct path parent_path = save(*state, "parent", parent.input);
-    struct mutator *mutator = start(*state);
-    chunks.data[4] = 'Z';
-    mutator_add_entry(mutator, save(*state, "retyped", parent.input).text, parent_path.text);
-    assert_int_equal(pick(*state, mutator, "unrelated", bytes_of_text("x")), 1);
-    assert_true(bytes_equal(next(mutator), chunks_build(&other, "ZB", 0).input));
-    assert_string_equal(mutator_describe(mutator, 200), "op:shiftwork,by:mend");
-    mutator_destroy(mutator);
-}
-
 static void records_of_other_hosts_inputs_are_grafted(void **state)
 {
     struct rig *rig = *state;
@@ -261,7 +247,6 @@ int main(void)
         RIG_TEST(relations_are_carried_from_the_untrimmed_self),
         RIG_TEST(our_find_is_counted_and_keeps_its_relations),
         RIG_TEST(an_analyzers_find_is_passed_on_once_at_the_next_pick),
-        RIG_TEST(a_find_of_the_fuzzers_that_broke_a_checksum_is_mended),
         RIG_TEST(records_of_other_hosts_inputs_are_grafted),
         RIG_TEST(the_same_seed_gives_the_same_mutants),
         RIG_TEST(mutants_keep_to_the_fuzzers_size_limits),

@@ -71,7 +71,7 @@ static void the_mix_follows_each_operators_yield(void **unused)
     run_picks(&world, OP_DROP, 50, 20000);
     assert_true(slots_of(&world.yield, OP_DROP) > 4 * drops);
     assert_true(slots_of(&world.yield, OP_GRAFT) < grafts);
-    for (enum operator_id id = 0; id < DRAWN_OPERATORS; id++)
+    for (enum operator_id id = 0; id < OPERATOR_COUNT; id++)
         assert_true(slots_of(&world.yield, id) > 0);
 }
 

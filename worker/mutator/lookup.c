@@ -91,13 +91,6 @@ static struct annotated recall(struct lookup *lookup, struct bytes content, cons
     return known;
 }
 
-struct annotated lookup_entry(struct lookup *lookup, const char *path)
-{
-    struct digest unused;
-    return recall(lookup, load_path(path, lookup->file, MAX_INPUT_BYTES), entries_find(lookup->entries, path),
-                  &unused);
-}
-
 /* Takes the relations that `relative` can give, if they are more than we have. `entry` is the relative's. */
 static void carry_from(struct lookup *lookup, struct bytes relative, const struct entry *entry,
                        struct lookup_answer *answer)

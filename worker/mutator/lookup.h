@@ -24,8 +24,6 @@ void lookup_destroy(struct lookup *lookup);                /* accepts NULL */
  * be NULL, it keeps that draft's relations and the answer is true. */
 bool lookup_add_entry(struct lookup *lookup, const char *path, const char *parent_path,
                       const struct draft *mutant);
-/* What is known of the entry at `path`, borrowed until the next call on `lookup`. */
-struct annotated lookup_entry(struct lookup *lookup, const char *path);
 /* The fuzzer may be about to trim and fuzz this entry. Cheap, as it mostly does not. */
 void lookup_begin_pick(struct lookup *lookup, const char *path);
 /* `input` is that entry as it is now. */

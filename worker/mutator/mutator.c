@@ -7,7 +7,6 @@
 
 #include "common/clock.h"
 #include "worker/mutator/entries.h"
-#include "worker/mutator/mends.h"
 #include "worker/mutator/mutant.h"
 #include "worker/mutator/pace.h"
 #include "worker/mutator/reporter.h"
@@ -25,7 +24,6 @@ struct mutator {
     struct local_reader *reader;
     struct lookup *lookup;
     struct donors *donors;
-    struct mends *mends;
     struct reporter reporter;
     struct yield yield;
     struct pace pace;
@@ -47,7 +45,6 @@ static void free_parts(struct mutator *mutator)
 {
     draft_destroy(mutator->edit.draft);
     draft_destroy(mutator->original);
-    mends_destroy(mutator->mends);
     donors_destroy(mutator->donors);
     lookup_destroy(mutator->lookup);
     local_reader_destroy(mutator->reader);
@@ -63,13 +60,12 @@ struct mutator *mutator_create(const struct instance *instance, uint64_t seed)
     mutator->reader = local_reader_create(instance->local_folder);
     mutator->lookup = lookup_create(mutator->reader);
     mutator->donors = donors_create();
-    mutator->mends = mends_create();
     mutator->original = draft_create();
     mutator->edit = (struct edit){.draft = draft_create(),
                                   .donors = mutator->donors,
                                   .dictionary = &mutator->dictionary,
                                   .rng = {seed}};
-    if (!mutator->reader || !mutator->lookup || !mutator->donors || !mutator->mends || !mutator->original ||
+    if (!mutator->reader || !mutator->lookup || !mutator->donors || !mutator->original ||
         !mutator->edit.draft) {
         free_parts(mutator);
         return NULL;
@@ -112,7 +108,6 @@ void mutator_add_entry(struct mutator *mutator, const char *path, const char *pa
     } else if (parent_path && !strstr(entry_name(path), ",sync:")) {
         mutator->reporter.totals.fuzzer_finds++;
         yield_count_find(&mutator->yield, 0, new_edge);
-        mends_consider(mutator->mends, path, lookup_entry(mutator->lookup, parent_path));
     }
     mutator->offer = OFFER_NOTHING;
 }
@@ -164,8 +159,7 @@ uint32_t mutator_begin_stage(struct mutator *mutator, struct bytes input)
     reporter_count_lookup(&mutator->reporter, &answer);
     reporter_tick(&mutator->reporter, now_us / 1000);
     mutator->finds_left = (uint32_t)local_reader_count_finds(mutator->reader, MAX_FINDS_PER_PICK);
-    uint32_t count =
-        mutator->finds_left + (uint32_t)mends_count(mutator->mends) + prepare_mutants(mutator, &answer);
+    uint32_t count = mutator->finds_left + prepare_mutants(mutator, &answer);
     mutator->deadline_us =
         clock_monotonic_us() + pace_time_limit_us(&mutator->pace, count, mutator->instance.fixed_seed);
     return count;
@@ -185,10 +179,6 @@ static enum offer offer_find(struct mutator *mutator)
 
 static operator_set make_mutant(struct mutator *mutator, struct bytes partner)
 {
-    if (mends_count(mutator->mends) > 0) {
-        mends_take(mutator->mends, mutator->edit.draft);
-        return 1U << OP_MEND;
-    }
     if (mutator->edit.subject.relation_count == 0 || mutator->offered_us > mutator->deadline_us)
         return 0;
     size_t max_size = pace_size_limit(&mutator->pace, mutator->original->size, &mutator->edit.rng);

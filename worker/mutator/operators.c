@@ -13,5 +13,4 @@ const struct operator_info OPERATORS[OPERATOR_COUNT] = {
     [OP_SWAP] = {"swap", swap_content, 2},
     [OP_GRAFT] = {"graft", graft_record, 4},
     [OP_WRONG] = {"wrong", spoil_length, 1},
-    [OP_MEND] = {"mend", NULL, 0},
 };

@@ -17,9 +17,7 @@ enum operator_id {
     OP_SWAP,
     OP_GRAFT,
     OP_WRONG,
-    OP_MEND, /* never drawn: see mends.h */
     OPERATOR_COUNT,
-    DRAWN_OPERATORS = OP_MEND
 };
 
 /* A set of operators: bit i is operator i. */

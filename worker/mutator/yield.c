@@ -57,7 +57,7 @@ void yield_count_find(struct yield *yield, operator_set used, bool new_edge)
 static double operator_factor(const struct yield *yield, const struct tally *tally)
 {
     double all_executions = 1, all_finds = 0;
-    for (size_t i = 0; i < DRAWN_OPERATORS; i++) {
+    for (size_t i = 0; i < OPERATOR_COUNT; i++) {
         all_executions += yield->operators[i].executions;
         all_finds += yield->operators[i].finds;
     }
@@ -69,14 +69,14 @@ static double operator_factor(const struct yield *yield, const struct tally *tal
 /* Every operator keeps one slot, so that it can show that it has begun to pay. */
 static void set_mix(struct yield *yield)
 {
-    double running[DRAWN_OPERATORS], total = 0;
-    for (size_t i = 0; i < DRAWN_OPERATORS; i++) {
+    double running[OPERATOR_COUNT], total = 0;
+    for (size_t i = 0; i < OPERATOR_COUNT; i++) {
         total += OPERATORS[i].weight * operator_factor(yield, &yield->operators[i]);
         running[i] = total;
     }
     size_t slot = 0;
-    for (size_t i = 0; i < DRAWN_OPERATORS; i++) {
-        size_t end = i + 1 + (size_t)(running[i] / total * (MIX_SLOTS - DRAWN_OPERATORS));
+    for (size_t i = 0; i < OPERATOR_COUNT; i++) {
+        size_t end = i + 1 + (size_t)(running[i] / total * (MIX_SLOTS - OPERATOR_COUNT));
         while (slot < end)
             yield->mix[slot++] = (uint8_t)i;
     }

@@ -49,7 +49,8 @@ def test_500_crashes_from_three_bugs_give_three_groups_and_three_calls(afl, proc
     processes.start_shiftwork(
         "analyzer", "--connect", coordinator.endpoint, "--jobs", 1, "--state", short_tmp, "--", target
     )
-    wait_for(lambda: sum(group["count"] for group in crashes(coordinator)["groups"]) == 500, "every replay")
+    wait_for(lambda: sum(group["count"] for group in crashes(coordinator)["groups"]) == 500, "every replay",
+             timeout_s=400)  # 1,500 starts of the target, slow under sanitizers on a busy machine
     wait_for(lambda: len(lines(calls)) >= 3, "the hook")
     coordinator.process.stop()
 

@@ -3,8 +3,8 @@
  * The two only ever wake each other. Where cores are idle the kernel puts them on different ones, and every
  * run pays for rousing two sleeping cores, which is most of a quick run. But afl-fuzz refuses a core to which
  * any process is confined. So they are confined only after they were seen apart, which shows that there is a
- * core to spare, and never while idle. Each stint ends with a spell of freedom, in which the kernel can move
- * them. */
+ * core to spare, or when every run is a fork, which cannot be seen in time; and never while idle. Each stint
+ * ends with a spell of freedom, in which the kernel can move them. */
 #pragma once
 
 #include <sched.h>

@@ -212,7 +212,7 @@ struct bytes mutator_next(struct mutator *mutator, struct bytes partner)
     struct draft *draft = mutator->edit.draft;
     mutator->executions = 0;
     uint64_t now_us = clock_monotonic_us();
-    if (mutator->offer == OFFER_MUTANT) /* not one that joined the queue, and so was calibrated too */
+    if (mutator->offer == OFFER_MUTANT) /* a find is left out, as its time includes calibration */
         pace_count_mutant(&mutator->pace, now_us - mutator->offered_us);
     mutator->offered_us = now_us;
     reporter_tick(&mutator->reporter, mutator->offered_us / 1000);

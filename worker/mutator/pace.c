@@ -1,5 +1,7 @@
 #include "worker/mutator/pace.h"
 
+#include "worker/mutator/clamp.h"
+
 enum {
     SPARE_BYTES = 128, /* so that tiny inputs can gain a record */
     CREEP_BYTES = 8,   /* so that large ones can still be edited */
@@ -50,7 +52,7 @@ double pace_mutant_cost(const struct pace *pace)
         return 1;
     double cost =
         pace->ours.elapsed_us / pace->ours.executions * pace->fuzzer.executions / pace->fuzzer.elapsed_us;
-    return cost < 1 / MAX_COST ? 1 / MAX_COST : cost > MAX_COST ? MAX_COST : cost;
+    return clamp(cost, 1 / MAX_COST, MAX_COST);
 }
 
 static size_t ordinary_size(const struct pace *pace, size_t input_size)

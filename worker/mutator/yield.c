@@ -1,5 +1,7 @@
 #include "worker/mutator/yield.h"
 
+#include "worker/mutator/clamp.h"
+
 static const double FADE_PER_FIND = 1.0 / 64;
 static const double NEW_COUNT_WORTH = 0.125; /* repeating a record finds these without end */
 static const double PRIOR_EXECUTIONS = 2000; /* each side starts as if it had found one input in this many */
@@ -8,11 +10,6 @@ static const double MIN_RATIO = 1.0 / 128, MAX_RATIO = 6; /* our time to AFL++'s
 static const double MIN_PICK_SIZE = 256, MAX_PICK_SIZE = 8192, PICK_SIZE_FADE = 1.0 / 8;
 static const double OPERATOR_PRIOR_FINDS = 2;
 static const double MIN_OPERATOR_FACTOR = 1.0 / 16, MAX_OPERATOR_FACTOR = 4;
-
-static double clamp(double value, double low, double high)
-{
-    return value < low ? low : value > high ? high : value;
-}
 
 void yield_init(struct yield *yield)
 {

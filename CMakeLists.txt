@@ -35,6 +35,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(BROTLI REQUIRED IMPORTED_TARGET libbrotlidec)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
@@ -69,7 +70,7 @@ shiftwork_library(common proto PkgConfig::INIH PkgConfig::JANSSON PkgConfig::SQL
 shiftwork_library(analyzer common PkgConfig::DW)
 shiftwork_library(coordinator common PkgConfig::MHD)
 shiftwork_library(worker common)
-shiftwork_library(cli analyzer coordinator worker)
+shiftwork_library(cli analyzer coordinator worker PkgConfig::ARCHIVE)
 
 # The web page is built into the executable, with its chart library (Debian's libjs-dygraphs).
 find_path(DYGRAPHS_FOLDER dygraph.min.js PATHS /usr/share/javascript/dygraphs NO_CMAKE_FIND_ROOT_PATH REQUIRED)

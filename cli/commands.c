@@ -17,6 +17,8 @@ extern const struct command import_command;
 
 /* Looking at a campaign. */
 extern const struct command status_command;
+extern const struct command coverage_command;
+extern const struct command add_command;
 extern const struct command crashes_command;
 extern const struct command post_process_command;
 
@@ -39,6 +41,8 @@ const struct command *const commands[] = {
     /* Looking at a campaign. */
     &status_command,
     &crashes_command,
+    &coverage_command,
+    &add_command,
     &post_process_command,
 
     NULL,

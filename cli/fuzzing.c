@@ -1,14 +1,20 @@
 #include "cli/fuzzing.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/afl_settings.h"
+#include "cli/inputs/new_seeds.h"
+#include "cli/inputs/unpack.h"
+#include "cli/inputs/zip.h"
 #include "cli/role_builds.h"
 #include "common/files.h"
 #include "common/log.h"
+#include "common/memory.h"
 #include "common/stop_signals.h"
 #include "worker/fuzzers/workplace.h"
+#include "worker/local/layout.h"
 
 const struct option_spec out_options[] = {
     {.name = "out",
@@ -28,8 +34,10 @@ static enum exit_status choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, 
 {
     const char *seeds = fuzzing->settings->fuzzers.seeds;
     bool is_given = seeds && strcmp(seeds, "-") != 0;
-    if (fuzzers_can_resume(fuzzing->recipe.out, fuzzing->recipe.count))
+    if (fuzzers_can_resume(fuzzing->recipe.out, fuzzing->recipe.count)) {
+        fuzzing->seeds_of_resume = is_given ? seeds : NULL;
         return EXIT_DONE;
+    }
     if (!is_given && (is_in_fleet || workplace_out_has_inputs(fuzzing->recipe.out)))
         return EXIT_DONE; /* the coordinator picks them */
     if (!is_given) {
@@ -37,6 +45,11 @@ static enum exit_status choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, 
                    fuzzing->recipe.out);
         err_add_fix(err, SEEDS_FIX);
         return EXIT_WRONG_CALL;
+    }
+    if (zip_is_named(seeds)) {
+        fuzzing->seeds = fuzzing->unpacked_seeds =
+            must_format("%s/" LOCAL_FOLDER "/unpacked-seeds", fuzzing->recipe.out);
+        return unpack_zip(seeds, fuzzing->unpacked_seeds, err) ? EXIT_DONE : EXIT_FAILED;
     }
     struct name_list list;
     if (!folder_list(seeds, &list, err)) {
@@ -167,6 +180,7 @@ static void free_preparations(struct fuzzing *fuzzing)
     role_sections_free(&fuzzing->sections);
     recipe_free(&fuzzing->recipe);
     seeds_free(&fuzzing->trial);
+    free(fuzzing->unpacked_seeds);
     target_description_free(&fuzzing->description);
 }
 
@@ -255,7 +269,12 @@ bool fuzzing_run(struct fuzzing *fuzzing, struct err *err)
             fuzzers_create(fuzzing->supervisor, &fuzzing->recipe, fuzzing->roster, fuzzing->seeds);
         worker_adopt(fuzzing->worker, fuzzing->fuzzers);
     }
+    struct new_seeds *new_seeds = NULL;
+    if (fuzzing->seeds_of_resume)
+        new_seeds = new_seeds_start(&fuzzing->loop, fuzzing->seeds_of_resume, fuzzing->worker,
+                                    &fuzzing->worker_settings.link);
     fuzzing_wait(fuzzing, is_over, fuzzing);
+    new_seeds_stop(new_seeds);
     if (!fuzzing->stop_asked_ms)
         fuzzing->stop_asked_ms = uv_now(&fuzzing->loop);
     const struct err *refusal = fuzzing->fuzzers ? fuzzers_refusal(fuzzing->fuzzers) : NULL;

@@ -31,7 +31,9 @@ struct fuzzing {
     struct worker_settings worker_settings; /* with the seats that the roster lacks */
     bool is_analyzable, is_persistent;
     const char *seeds; /* NULL: resume, or fetch some */
+    char *unpacked_seeds;
     struct seed_trial trial;
+    const char *seeds_of_resume; /* or NULL */
 
     uv_loop_t loop;
     uv_timer_t time_limit;

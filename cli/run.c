@@ -7,6 +7,8 @@
 #include "cli/run/finish.h"
 #include "cli/run/forward.h"
 #include "cli/run/gate.h"
+#include "cli/run/harness_files.h"
+#include "cli/run/plateau.h"
 #include "cli/run/progress.h"
 #include "cli/run/same_program.h"
 #include "cli/run/settings.h"
@@ -43,6 +45,7 @@ struct campaign {
     struct daemon coordinator, analyzer;
     struct daemon last_analyzer; /* takes over the fuzzers' cores too, for the work on crashes that is left */
     struct progress progress;
+    struct plateau plateau;
     bool was_refused, has_all_inputs;
 };
 
@@ -227,7 +230,10 @@ static bool fuzz(struct campaign *campaign, struct err *err)
                         &campaign->fuzzing_settings.worker.link, err))
         return false;
     announce(campaign);
-    bool has_run = fuzzing_run(fuzzing, err) && !campaign->was_refused;
+    uint64_t plateau_s = campaign->settings->plateau_s;
+    bool has_run = (!plateau_s || plateau_start(&campaign->plateau, fuzzing, plateau_s, err)) &&
+                   fuzzing_run(fuzzing, err) && !campaign->was_refused;
+    plateau_close(&campaign->plateau);
     progress_show_stopping(&campaign->progress);
     daemon_stop(&campaign->analyzer);
     fuzzing_stop_fuzzers(fuzzing);
@@ -291,7 +297,11 @@ static enum exit_status run(const void *untyped, const struct arguments *argumen
                                 .state = must_format("%s/" LOCAL_FOLDER, settings->fuzzing.worker.out)};
     campaign.endpoint = endpoint_of_state(campaign.state);
     campaign.fuzzing_settings.worker.link.endpoint = campaign.endpoint;
-    enum exit_status status = run_campaign(&campaign, err);
+    struct harness_files files = {0};
+    bool is_ready = settings->ignores_harness_files ||
+                    harness_files_take(&files, arguments->target[0], &campaign.fuzzing_settings, err);
+    enum exit_status status = is_ready ? run_campaign(&campaign, err) : EXIT_FAILED;
+    harness_files_free(&files);
     free(campaign.endpoint);
     free(campaign.state);
     return status;

@@ -8,6 +8,7 @@
 #include "common/link/listener.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "coordinator/add_request.h"
 #include "coordinator/archive/baseline.h"
 #include "coordinator/build_request.h"
 #include "coordinator/crash_hook.h"
@@ -66,7 +67,11 @@ json_t *coordinator_status(struct coordinator *coordinator)
 static json_t *answer_status(struct coordinator *coordinator, const json_t *arguments, struct err *err)
 {
     (void)arguments, (void)err;
-    return coordinator_status(coordinator);
+    json_t *status = coordinator_status(coordinator);
+    if (coordinator->http)
+        json_object_set_new(json_object_get(status, "coordinator"), "page",
+                            json_string(http_address(coordinator->http)));
+    return status;
 }
 
 static json_t *answer_crashes(struct coordinator *coordinator, const json_t *arguments, struct err *err)
@@ -88,6 +93,17 @@ static json_t *answer_read_keys(struct coordinator *coordinator, const json_t *a
 static json_t *answer_mark(struct coordinator *coordinator, const json_t *arguments, struct err *err)
 {
     return mark_request_when_running(coordinator->server, coordinator->store, arguments, err);
+}
+
+static json_t *answer_add(struct coordinator *coordinator, const json_t *arguments, struct err *err)
+{
+    return add_request_when_running(coordinator->server, coordinator->store, arguments, err);
+}
+
+static json_t *answer_added(struct coordinator *coordinator, const json_t *arguments, struct err *err)
+{
+    (void)err;
+    return add_request_outcomes(coordinator->server, coordinator->store, arguments);
 }
 
 static json_t *answer_finish(struct coordinator *coordinator, const json_t *arguments, struct err *err)
@@ -112,6 +128,7 @@ static const struct verb {
     {"status", CALLER_ANY, answer_status},   {"crashes", CALLER_ANY, answer_crashes},
     {"mark", CALLER_OPERATOR, answer_mark},  {"build", CALLER_LOCAL, answer_build},
     {"finish", CALLER_LOCAL, answer_finish}, {"read_keys", CALLER_LOCAL, answer_read_keys},
+    {"add", CALLER_ANY, answer_add},         {"added", CALLER_ANY, answer_added},
 };
 
 static bool check_caller(const struct verb *verb, enum caller caller, struct err *err)

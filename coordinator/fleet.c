@@ -13,6 +13,9 @@ enum {
     /* While it calibrates, only its log shows progress, and we have that only for fuzzers that we started. */
     OWN_START_FROZEN_AFTER_MS = 4 * 60000,
     OTHER_START_FROZEN_AFTER_MS = 30 * 60000,
+    /* The mutator reports every second, but looks at the clock only now and then between executions. */
+    SPEED_HOLDS_MS = 10000,
+    LEAST_STEADY_SPEED = 30,
 };
 
 static void kept_clear(struct kept_message *kept)
@@ -117,11 +120,41 @@ static void add_report(struct fleet_totals *totals, const struct message *before
     }
 }
 
-void fleet_take_report(struct fleet *fleet, struct fleet_node *node, const struct message *report)
+static uint64_t measured_cpu_ms(const struct message *report)
 {
+    if (report->type == MESSAGE_ANALYZER_REPORT)
+        return report->analyzer_report.totals.busy_ms;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < report->worker_report.roles.count; i++)
+        sum += report->worker_report.roles.items[i].cpu_ms;
+    return sum;
+}
+
+/* A worker measures only the fuzzers that it has given a role. Each of the others is taken to fill a core. */
+static uint64_t cpu_ms_since_report(const struct fleet_node *node, const struct message *report,
+                                    uint64_t now_ms)
+{
+    uint64_t before = measured_cpu_ms(&node->report.message), after = measured_cpu_ms(report);
+    uint64_t cpu_ms = after > before ? after - before : 0, elapsed_ms = now_ms - node->reported_ms;
+    if (report->type != MESSAGE_WORKER_REPORT || !node->reported_ms || elapsed_ms > SILENCE_LIMIT_MS)
+        return cpu_ms;
+    for (size_t i = 0; i < report->worker_report.instances.count; i++) {
+        const struct instance_report *instance = &report->worker_report.instances.items[i];
+        if (instance_is_fuzzing(instance) && !*instance->role)
+            cpu_ms += elapsed_ms;
+    }
+    return cpu_ms;
+}
+
+uint64_t fleet_take_report(struct fleet *fleet, struct fleet_node *node, const struct message *report,
+                           uint64_t now_ms)
+{
+    uint64_t cpu_ms = cpu_ms_since_report(node, report, now_ms);
+    node->reported_ms = now_ms;
     add_report(&fleet->totals, &node->report.message, report);
     keep(&node->report, report);
     node->is_unsaved = true;
+    return cpu_ms;
 }
 
 /* The totals are stored as the reports of one worker and one analyzer that did everything. */
@@ -268,6 +301,14 @@ bool instance_is_fuzzing(const struct instance_report *instance)
     return instance->state == INSTANCE_RUNNING && !instance_is_frozen(instance);
 }
 
+/* Long before a fuzzer counts as frozen, a mutator's silence shows that its last speed no longer holds. */
+uint64_t instance_executions_per_second(const struct instance_report *instance)
+{
+    bool is_overdue = instance->mutator.lookups && instance->quiet_ms >= SPEED_HOLDS_MS &&
+                      instance->executions_per_second >= LEAST_STEADY_SPEED;
+    return instance_is_fuzzing(instance) && !is_overdue ? instance->executions_per_second : 0;
+}
+
 uint64_t fleet_executions_per_second(const struct fleet *fleet)
 {
     uint64_t sum = 0;
@@ -276,8 +317,7 @@ uint64_t fleet_executions_per_second(const struct fleet *fleet)
         if (!fleet->nodes[i]->peer || report->type != MESSAGE_WORKER_REPORT)
             continue;
         for (size_t j = 0; j < report->worker_report.instances.count; j++)
-            if (instance_is_fuzzing(&report->worker_report.instances.items[j]))
-                sum += report->worker_report.instances.items[j].executions_per_second;
+            sum += instance_executions_per_second(&report->worker_report.instances.items[j]);
     }
     return sum;
 }

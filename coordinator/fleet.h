@@ -27,7 +27,7 @@ struct fleet_node {
     struct peer *peer;     /* NULL unless it is connected */
     struct task died_with; /* the job that it ran alone when its session was lost; subject 0 if none */
     struct seat_list offered_seats; /* in its last welcome; it owns them */
-    uint64_t offered_ms;
+    uint64_t offered_ms, reported_ms;
 };
 
 /* Over every incarnation of every node, retired ones too. */
@@ -54,7 +54,9 @@ struct fleet_node *fleet_find_row(const struct fleet *fleet, uint64_t row);
 /* The node that this hello names, added if it is new. */
 struct fleet_node *fleet_join(struct fleet *fleet, const struct message *hello, const char *address,
                               const char *key_name, uint64_t unix_ms);
-void fleet_take_report(struct fleet *fleet, struct fleet_node *node, const struct message *report);
+/* Returns the CPU time that the node has spent since its last report. `now_ms` is monotonic. */
+uint64_t fleet_take_report(struct fleet *fleet, struct fleet_node *node, const struct message *report,
+                           uint64_t now_ms);
 /* Forgets the nodes that are not connected and were last seen before this time. */
 void fleet_retire(struct fleet *fleet, struct store *store, uint64_t seen_before_ms);
 
@@ -66,5 +68,6 @@ static inline const struct hello *fleet_hello(const struct fleet_node *node)
 /* Whether its process is there but has shown no progress for too long. A pid alone proves nothing. */
 bool instance_is_frozen(const struct instance_report *instance);
 bool instance_is_fuzzing(const struct instance_report *instance); /* running, and not frozen */
+uint64_t instance_executions_per_second(const struct instance_report *instance);
 /* Of the instances that are fuzzing, on the connected workers. */
 uint64_t fleet_executions_per_second(const struct fleet *fleet);

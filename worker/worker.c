@@ -317,6 +317,11 @@ void worker_adopt(struct worker *worker, struct fuzzers *fuzzers)
     worker_core_ask_for_seeds(worker->core);
 }
 
+bool worker_has_had(struct worker *worker, const struct digest *input)
+{
+    return ledger_find(worker->ledger, input, OUTCOME_OK, &(struct ledger_entry){0});
+}
+
 /* --- Life. --- */
 
 static bool open_host(struct worker *worker, struct err *err)

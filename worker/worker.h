@@ -21,6 +21,8 @@ struct worker;
 struct worker *worker_start(uv_loop_t *loop, const struct worker_settings *settings, struct err *err);
 /* Reports on these fuzzers as its own, and fetches seeds for them if they have none. They are borrowed. */
 void worker_adopt(struct worker *worker, struct fuzzers *fuzzers);
+/* Whether a queue in OUT has held this input. */
+bool worker_has_had(struct worker *worker, const struct digest *input);
 /* Borrowed until the loop runs again. */
 const struct worker_report *worker_survey(struct worker *worker);
 

@@ -121,3 +121,21 @@ void sanitizers_set_options(struct words *environment, const struct program *pro
         free(options[i]);
     }
 }
+
+/* Once any of the variables is set, afl-fuzz gives none its defaults; and it refuses to start without some.
+ */
+void sanitizers_add_to_environment(const struct words *additions)
+{
+    static const char *const none[SANITIZER_COUNT] = {0};
+    static const char *const needed[] = {ABORT_AT_ONCE, "", ABORT_AT_ONCE ":exit_code=86", "symbolize=0"};
+    for (size_t i = 0; additions->count && i < SANITIZER_COUNT; i++) {
+        const char *added = variables_get(additions, names[i]), *own = getenv(names[i]);
+        if (!added && (own || i == LSAN))
+            continue;
+        char *options = must_format("%s", own ? "" : default_options(i, AFL_TELLS_SANITIZERS_APART, none));
+        options = followed_by(followed_by(options, added ? added : ""), own ? own : "");
+        options = followed_by(options, needed[i]);
+        setenv(names[i], options, 1);
+        free(options);
+    }
+}

@@ -6,3 +6,6 @@
 
 /* Sets the *SAN_OPTIONS in `environment`, which holds the user's own. */
 void sanitizers_set_options(struct words *environment, const struct program *program, enum purpose purpose);
+/* Puts variables such as "ASAN_OPTIONS=a=1" into our own environment, so that afl-fuzz accepts them and keeps
+ * its defaults for all else. What the user has set there wins. */
+void sanitizers_add_to_environment(const struct words *additions);

@@ -6,6 +6,7 @@
 
 #include "common/log.h"
 #include "common/text.h"
+#include "coordinator/status/document.h"
 #include "coordinator/status/status.h"
 
 enum {
@@ -62,7 +63,7 @@ static void on_welcomed(void *context, const struct welcome *welcome)
     (void)welcome;
     struct progress *progress = context;
     progress->unanswered = 0;
-    if (progress->has_terminal)
+    if (progress->has_terminal || !progress->is_answered)
         ask(progress);
 }
 
@@ -75,7 +76,12 @@ static void on_received(void *context, const struct message *message)
     struct bytes body = message->reply.body;
     if (message->reply.ok && body.size > 0)
         set_campaign(progress, json_loadb((const char *)body.data, body.size, 0, NULL));
-    show(progress);
+    const char *page = document_text_at(progress->campaign, "coordinator.page");
+    if (*page && !progress->is_answered)
+        log_info("the web page is at %s", page);
+    if (progress->has_terminal || progress->is_answered)
+        show(progress);
+    progress->is_answered = true;
 }
 
 bool progress_start(struct progress *progress, uv_loop_t *loop, struct worker *worker,

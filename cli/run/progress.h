@@ -13,7 +13,7 @@ struct progress {
     uint64_t began_ms, ended_ms, leave_due_ms;
     json_t *campaign; /* the latest status, while the coordinator is there */
     unsigned unanswered;
-    bool has_worker_left;
+    bool is_answered, has_worker_left;
 };
 
 /* Borrows the worker. Do not move the progress after this, and close it only after true. */

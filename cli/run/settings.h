@@ -8,8 +8,8 @@
 struct run_settings {
     struct fuzzing_settings fuzzing;
     const char *analyzers; /* text, since 0 and "not given" differ */
-    bool allows_other_program, fails_on_crash;
-    uint64_t finish_time_s;
+    bool allows_other_program, fails_on_crash, ignores_harness_files;
+    uint64_t finish_time_s, plateau_s;
 
     struct http_settings http;
     const char *on_crash, *known;

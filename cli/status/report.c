@@ -79,6 +79,54 @@ static void print_coverage(const struct screen *screen, const json_t *status)
         print_line(screen, "coverage", "%s over the whole fleet", edges.text);
 }
 
+/* Empty for a count of 0. */
+static struct phrase aside_at(const json_t *status, const char *path, const char *what)
+{
+    struct phrase phrase = {""};
+    if (document_count_at(status, path) > 0)
+        snprintf(phrase.text, sizeof phrase.text, "; %.20s %s", count_at(status, path).text, what);
+    return phrase;
+}
+
+static void print_credit(const struct screen *screen, const json_t *status)
+{
+    if (!document_at(status, "edges_by") || !document_count_at(status, "edges"))
+        return;
+    print_line(
+        screen, "credit",
+        "edges first reached by the seeds %s, our mutator %s, our analyzers %s, AFL++'s own stages %s%s. "
+        "This is credit, not a controlled comparison.",
+        count_at(status, "edges_by.seeds").text, count_at(status, "edges_by.mutator").text,
+        count_at(status, "edges_by.analyzers").text, count_at(status, "edges_by.afl").text,
+        aside_at(status, "edges_by.unknown", "not known").text);
+}
+
+static struct phrase cpu_hours_at(const json_t *outlook, const char *key, const char *event)
+{
+    struct phrase phrase;
+    double hours = (double)document_count_at(outlook, key) / 3.6e6;
+    if (json_is_integer(json_object_get(outlook, key)))
+        snprintf(phrase.text, sizeof phrase.text, "%.*f CPU hours since the last new %s",
+                 hours < 0.1 ? 3 : hours < 100, hours, event);
+    else
+        snprintf(phrase.text, sizeof phrase.text, "no %s yet", event);
+    return phrase;
+}
+
+static void print_outlook(const struct screen *screen, const json_t *outlook)
+{
+    if (!outlook)
+        return;
+    print_line(screen, "outlook", "%s; %s", cpu_hours_at(outlook, "cpu_ms_since_edge", "edge").text,
+               cpu_hours_at(outlook, "cpu_ms_since_bug", "bug").text);
+    if (document_at(outlook, "next_day.edges"))
+        print_line(screen, "", "another day may bring about %s%s",
+                   phrase_counted(document_count_at(outlook, "next_day.edges"), "edge", "edges").text,
+                   json_is_true(document_at(outlook, "next_day.too_early"))
+                       ? ", but the campaign is too young to rely on that"
+                       : "");
+}
+
 /* crashes.groups also counts those that were merged; but an older coordinator gives no states. */
 static uint64_t count_groups(const json_t *status)
 {
@@ -97,15 +145,6 @@ static void print_crashes(const struct screen *screen, const json_t *status)
         print_line(screen, "crashes", "%s in %s (see `shiftwork crashes`); %s",
                    count_at(status, "crashes.inputs").text,
                    phrase_counted(count_groups(status), "group", "groups").text, hangs.text);
-}
-
-/* Empty for a count of 0. */
-static struct phrase aside_at(const json_t *status, const char *path, const char *what)
-{
-    struct phrase phrase = {""};
-    if (document_count_at(status, path) > 0)
-        snprintf(phrase.text, sizeof phrase.text, "; %.20s %s", count_at(status, path).text, what);
-    return phrase;
 }
 
 static void print_groups(const struct screen *screen, const json_t *status)
@@ -186,10 +225,15 @@ static void print_funnel(const struct screen *screen, const json_t *status)
 
 static void print_figures(const struct screen *screen, const json_t *status)
 {
-    print_line(
-        screen, "fuzzers", "%s running, %s executions/s, %s in all", count_at(status, "fuzzers.running").text,
-        count_at(status, "fuzzers.executions_per_second").text, count_at(status, "fuzzers.executions").text);
+    bool is_timed = !document_count_at(status, "fuzzers.running") ||
+                    document_count_at(status, "fuzzers.executions_per_second");
+    print_line(screen, "fuzzers", "%s running, %s%s, %s in all", count_at(status, "fuzzers.running").text,
+               is_timed ? count_at(status, "fuzzers.executions_per_second").text : "",
+               is_timed ? " executions/s" : "speed not known yet",
+               count_at(status, "fuzzers.executions").text);
     print_coverage(screen, status);
+    print_credit(screen, status);
+    print_outlook(screen, json_object_get(status, "outlook"));
     print_crashes(screen, status);
     print_groups(screen, status);
     print_sanitizer_builds(screen, status);

@@ -7,7 +7,8 @@
 
 struct archive_counts {
     uint64_t inputs, with_relations, crashes, hangs;
-    uint64_t groups; /* by an import */
+    uint64_t edges, all_inputs; /* by a minimized export: what it keeps, and what it chose from */
+    uint64_t groups;            /* by an import */
     uint64_t skipped,
         mended;      /* by an import: files that it could not take, and damaged ones that it replaced */
     bool is_partial; /* the call failed, but only for what it has logged: it did all the rest */
@@ -21,6 +22,9 @@ bool archive_backup(const char *folder, const char *destination, struct archive_
  * `destination` is new, empty, or an earlier export. It goes on past whatever is damaged. */
 bool archive_export(const char *folder, const char *destination, struct archive_counts *counts,
                     struct err *err);
+/* The same with only a few inputs that keep every edge, and no crashes. `destination` is new or empty. */
+bool archive_export_minimized(const char *folder, const char *destination, struct archive_counts *counts,
+                              struct err *err);
 /* Adds the inputs, relations, crashes and groups of an export, counting those that are new, and mends damaged
  * ones with it. The relations are served at once, and verified as an old build's would be. It takes the state
  * folder's lock, and goes on past whatever is missing or damaged. */

@@ -14,6 +14,7 @@
 #include "coordinator/store/damage.h"
 #include "coordinator/store/folder.h"
 #include "coordinator/store/integrity.h"
+#include "coordinator/store/minimal.h"
 #include "coordinator/store/results.h"
 
 #define DAMAGED_FOLDER "damaged"
@@ -222,6 +223,58 @@ bool archive_export(const char *folder, const char *destination, struct archive_
               (!has_knowledge || knowledge_file_write(destination, exporter.store->knowledge, err)) &&
               check_nothing_lost(&exporter, has_knowledge, err);
     store_close(exporter.store);
+    free(exporter.relations);
+    return ok;
+}
+
+/* Files of an earlier export would stay, and are not ours to delete. */
+static bool check_empty(const char *destination, struct err *err)
+{
+    struct name_list names;
+    if (!folder_create(destination, 0755, err) || !folder_list(destination, &names, err))
+        return false;
+    size_t count = names.count;
+    name_list_free(&names);
+    if (count == 0)
+        return true;
+    err_set(err, "%s is not empty, so it would hold more than the minimized corpus", destination);
+    return err_fix(err, "name a new or empty folder");
+}
+
+static bool export_chosen(struct exporter *exporter, const struct minimal_corpus *corpus, struct err *err)
+{
+    bool ok = list_file_begin(&exporter->list, exporter->destination, INPUT_LIST_NAME, err);
+    for (size_t i = 0; ok && i < corpus->count; i++) {
+        ok = export_input(exporter, corpus->inputs[i], err);
+        store_release_rows(exporter->store);
+    }
+    if (ok && corpus->unanalyzed)
+        log_warning("%zu of the inputs are kept only because no analyzer has yet run them on this build",
+                    corpus->unanalyzed);
+    if (ok && corpus->left_out)
+        log_warning("%zu edges are left out: only inputs that crash, hang or are damaged reach them",
+                    corpus->left_out);
+    return list_file_finish(&exporter->list, ok, err);
+}
+
+bool archive_export_minimized(const char *folder, const char *destination, struct archive_counts *counts,
+                              struct err *err)
+{
+    *counts = (struct archive_counts){0};
+    struct exporter exporter = {
+        .store = store_open_reader(folder, err), .destination = destination, .counts = counts};
+    if (!exporter.store)
+        return false;
+    exporter.relations = must_alloc(MAX_RELATIONS, sizeof(struct relation));
+    struct minimal_corpus corpus = minimal_corpus_choose(exporter.store);
+    counts->edges = corpus.edges;
+    counts->all_inputs = exporter.store->facts.inputs;
+    bool ok = store_check(exporter.store, err) && check_empty(destination, err) &&
+              prepare_destination(destination, err) && export_chosen(&exporter, &corpus, err) &&
+              knowledge_file_write(destination, exporter.store->knowledge, err) &&
+              check_nothing_lost(&exporter, true, err);
+    store_close(exporter.store);
+    free(corpus.inputs);
     free(exporter.relations);
     return ok;
 }

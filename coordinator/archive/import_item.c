@@ -54,7 +54,7 @@ static struct lineage lineage_from_json(struct store *store, const json_t *line)
 static void add_input(struct store *store, const struct import_item *item, struct archive_counts *counts)
 {
     uint64_t input = corpus_add(store, &item->digest, item->content, lineage_from_json(store, item->line),
-                                &(struct provenance){"import", "", item->name, clock_unix_ms()});
+                                &(struct provenance){HOST_OF_IMPORTED, "", item->name, clock_unix_ms()});
     uint8_t *room = must_reserve(NULL, &(size_t){0}, MAX_PACKED_BYTES, 1);
     struct result_row result = result_from_json(item->line, item->content, room);
     if (result.relations.size)
@@ -76,8 +76,8 @@ static const char *text_or(const json_t *line, const char *key, const char *fall
 static void add_crash(struct store *store, const struct import_item *item, struct archive_counts *counts)
 {
     json_int_t added_ms = json_integer_value(json_object_get(item->line, "added_ms"));
-    struct provenance from = {text_or(item->line, "host", "import"), text_or(item->line, "instance", ""),
-                              text_or(item->line, "name", item->name),
+    struct provenance from = {text_or(item->line, "host", HOST_OF_IMPORTED),
+                              text_or(item->line, "instance", ""), text_or(item->line, "name", item->name),
                               added_ms > 0 ? (uint64_t)added_ms : clock_unix_ms()};
     crashes_add(store, &item->digest, item->content, item->outcome, &from);
     ++*(item->outcome == OUTCOME_HANG ? &counts->hangs : &counts->crashes);

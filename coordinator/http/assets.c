@@ -16,6 +16,8 @@
     DO(charts, "/charts.js", PAGE_FOLDER "/charts.js", SCRIPT)                                               \
     DO(crashes, "/crashes.js", PAGE_FOLDER "/crashes.js", SCRIPT)                                            \
     DO(inputs, "/inputs.js", PAGE_FOLDER "/inputs.js", SCRIPT)                                               \
+    DO(format, "/format.js", PAGE_FOLDER "/format.js", SCRIPT)                                               \
+    DO(patch, "/patch.js", PAGE_FOLDER "/patch.js", SCRIPT)                                                  \
     DO(hex, "/hex.js", PAGE_FOLDER "/hex.js", SCRIPT)                                                        \
     DO(dygraphs, "/dygraph.js", DYGRAPHS_FOLDER "/dygraph.min.js", SCRIPT)                                   \
     DO(dygraphs_style, "/dygraph.css", DYGRAPHS_FOLDER "/dygraph.css", STYLE)

@@ -2,10 +2,12 @@
 
 #include <sodium.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/memory.h"
 #include "proto/digest.h"
 
 struct gate gate_create(const struct http_settings *settings, const char *port)
@@ -69,6 +71,25 @@ static bool has_token_in_header(struct MHD_Connection *connection, const char *t
     return matches;
 }
 
+/* A query's plus signs arrive as spaces. The caller frees the result. */
+static char *with_plus_signs(const char *text)
+{
+    char *copy = must_format("%s", text ? text : "");
+    for (char *space = copy; (space = strchr(space, ' '));)
+        *space = '+';
+    return copy;
+}
+
+static bool has_token_in_query(struct MHD_Connection *connection, const char *token)
+{
+    const char *argument = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "token");
+    char *offered = with_plus_signs(argument), *wanted = with_plus_signs(token);
+    bool matches = argument && is_secret(offered, wanted);
+    free(offered);
+    free(wanted);
+    return matches;
+}
+
 enum admission gate_admit(const struct gate *gate, struct MHD_Connection *connection)
 {
     const char *token = gate->settings->token;
@@ -76,7 +97,7 @@ enum admission gate_admit(const struct gate *gate, struct MHD_Connection *connec
         return WRONG_HOST;
     if (!token)
         return ADMITTED;
-    if (is_secret(MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "token"), token))
+    if (has_token_in_query(connection, token))
         return ADMITTED_BY_LINK;
     const char *cookie = MHD_lookup_connection_value(connection, MHD_COOKIE_KIND, gate->cookie_name);
     return is_secret(cookie, gate->cookie_value) || has_token_in_header(connection, token) ? ADMITTED

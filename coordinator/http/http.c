@@ -1,5 +1,6 @@
 #include "coordinator/http/http.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ struct http {
     uv_poll_t poll;
     uv_timer_t timer;
     uint64_t turn_ends_ms;
+    char address[sizeof(struct authority) + sizeof "http://[]:/"];
 };
 
 static const char *const standing_headers[][2] = {
@@ -72,7 +74,7 @@ static enum MHD_Result serve(struct http *http, struct MHD_Connection *connectio
 {
     struct web_request request = {path, connection, argument_of, http->turn_ends_ms};
     char *cookie =
-        must_format("%s=%s; HttpOnly; SameSite=Strict", http->gate.cookie_name, http->gate.cookie_value);
+        must_format("%s=%s; HttpOnly; SameSite=Lax", http->gate.cookie_name, http->gate.cookie_value);
     enum MHD_Result result = send_answer(connection, routes_answer(&http->site, &request),
                                          gives_cookie ? MHD_HTTP_HEADER_SET_COOKIE : NULL, cookie);
     free(cookie);
@@ -88,12 +90,14 @@ static enum MHD_Result admit_and_serve(struct http *http, struct MHD_Connection 
                                        "This server does not answer to that name. If the name is "
                                        "yours, give the coordinator --http-host NAME.\n"),
                            NULL, NULL);
+    /* The page asks for a changed token by itself, and a challenge would have the browser ask first. */
+    bool is_from_page = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "X-Requested-With");
     if (admission == WRONG_TOKEN)
-        return send_answer(connection,
-                           answer_text(MHD_HTTP_UNAUTHORIZED,
-                                       "Give the coordinator's --http-token: as the password, "
-                                       "as ?token=TOKEN, or as Authorization: Bearer TOKEN.\n"),
-                           MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Basic realm=\"shiftwork\"");
+        return send_answer(
+            connection,
+            answer_text(MHD_HTTP_UNAUTHORIZED, "Give the coordinator's --http-token: as the password, "
+                                               "as ?token=TOKEN, or as Authorization: Bearer TOKEN.\n"),
+            is_from_page ? NULL : MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Basic realm=\"shiftwork\"");
     connections_begin_answer(&http->connections, connection);
     if (clock_monotonic_ms() < http->turn_ends_ms)
         return serve(http, connection, path, admission == ADMITTED_BY_LINK);
@@ -183,10 +187,15 @@ struct http *http_start(uv_loop_t *loop, const struct http_settings *settings, c
     uv_poll_init(loop, &http->poll, MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     http->timer.data = http->poll.data = http;
     uv_poll_start(&http->poll, UV_READABLE, on_ready);
-    log_info(strchr(own.host, ':') ? "the web page is at http://[%s]:%s/"
-                                   : "the web page is at http://%s:%s/",
+    snprintf(http->address, sizeof http->address, strchr(own.host, ':') ? "http://[%s]:%s/" : "http://%s:%s/",
              own.host, own.port);
+    log_info("the web page is at %s", http->address);
     return http;
+}
+
+const char *http_address(const struct http *http)
+{
+    return http->address;
 }
 
 static void on_timer_closed(uv_handle_t *timer)

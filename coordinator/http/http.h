@@ -15,3 +15,5 @@ struct http *http_start(uv_loop_t *loop, const struct http_settings *settings, c
                         struct err *err);
 /* The loop must run on to free the rest. Accepts NULL. */
 void http_stop(struct http *http);
+/* The page's, with the port that it got. */
+const char *http_address(const struct http *http);

@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "common/region_bytes.h"
 #include "common/relation_json.h"
+#include "common/text.h"
 #include "coordinator/status/document.h"
 #include "coordinator/store/corpus.h"
 #include "coordinator/store/results.h"
@@ -14,7 +15,7 @@
 enum {
     PAGE_SIZE = 50,
     ROWS_PER_LOOK_AT_CLOCK = 64,
-    MIN_DIGEST_DIGITS = 6, /* fewer would match by chance */
+    MIN_DIGEST_DIGITS = 3, /* fewer would match by chance more often than not */
 };
 
 static const char *state_of(const struct result_row *result)
@@ -42,10 +43,23 @@ static bool could_begin_digest(const char *text)
     return size >= MIN_DIGEST_DIGITS && strspn(text, "0123456789abcdefABCDEF") == size;
 }
 
+/* The page joins the host and the fuzzer, and shows unprintable bytes as escapes. */
+static bool is_in_shown_form(const struct provenance *from, const char *text)
+{
+    char *raw = must_format("%s %s / %s", from->name, from->host, from->instance);
+    char *shown = text_printable(bytes_of_text(raw));
+    bool is_there = strcasestr(shown, text) != NULL;
+    free(shown);
+    free(raw);
+    return is_there;
+}
+
 static bool matches(const struct listed_input *input, const char *text, bool tries_digest)
 {
     const struct provenance *from = &input->provenance;
     if (strcasestr(from->name, text) || strcasestr(from->host, text) || strcasestr(from->instance, text))
+        return true;
+    if (strpbrk(text, "/\\") && is_in_shown_form(from, text))
         return true;
     return tries_digest && strncasecmp(digest_hex(&input->digest).text, text, strlen(text)) == 0;
 }

@@ -16,7 +16,11 @@ struct metric {
 static const struct metric campaign_metrics[] = {
     {"edges", "edges", "Edges reached: the union over the fleet, on the current build."},
     {"last_edge_timestamp_seconds", "last_edge_ms", "When the last new edge was reached."},
-    {"inputs_seen_total", "inputs.seen", "Queue files that the workers have seen."},
+    {"cpu_seconds_total", "outlook.cpu_ms", "CPU time of all fuzzers and analyzers."},
+    {"cpu_seconds_since_edge", "outlook.cpu_ms_since_edge", "The part of it since the last new edge."},
+    {"cpu_seconds_since_bug", "outlook.cpu_ms_since_bug",
+     "The part of it since the last new bug; 0 before the first."},
+    {"inputs_seen_total", "inputs.seen", "Queue inputs, counted once for each host that has them."},
     {"inputs_unique_total", "inputs.unique", "Distinct inputs."},
     {"inputs_analyzed_total", "inputs.analyzed", "Inputs that have been analyzed."},
     {"inputs_with_relations", "inputs.with_relations", "Inputs in which a field was found."},

@@ -7,12 +7,14 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "coordinator/http/assets.h"
+#include "coordinator/http/format.h"
 #include "coordinator/http/inputs.h"
 #include "coordinator/http/metrics.h"
 #include "coordinator/status/crash_groups.h"
 #include "coordinator/status/document.h"
 #include "coordinator/status/status.h"
 #include "coordinator/store/corpus.h"
+#include "coordinator/store/crashes.h"
 #include "coordinator/store/history.h"
 
 static struct answer answer_bytes(const char *type, struct bytes content)
@@ -113,7 +115,17 @@ static struct answer get_crash_content(const struct site *site, const struct web
     uint64_t id = number_argument(request, "id");
     if (!crash_group_original(site->store, id))
         return not_found();
-    return answer_stored(crash_group_input(site->store, id, number_argument(request, "original") != 0));
+    /* A link names the bytes that it stands for, as a smaller input may have come since it was made. */
+    struct digest wanted;
+    bool is_named = digest_parse(request->argument(request->context, "digest"), &wanted);
+    uint64_t crash = is_named ? crashes_find(site->store, &wanted, OUTCOME_CRASH) : 0;
+    if (is_named && (crash || (crash = crashes_find(site->store, &wanted, OUTCOME_HANG))))
+        return answer_stored(crashes_content(site->store, crash));
+    struct bytes content = crash_group_input(site->store, id, number_argument(request, "original") != 0);
+    struct digest found = digest_of(content);
+    if (is_named && content.data && !digest_equal(&found, &wanted))
+        return answer_text(MHD_HTTP_GONE, "A smaller input has taken this one's place.\n");
+    return answer_stored(content);
 }
 
 static struct answer get_inputs(const struct site *site, const struct web_request *request)
@@ -128,6 +140,11 @@ static struct answer get_inputs(const struct site *site, const struct web_reques
 static struct answer get_input(const struct site *site, const struct web_request *request)
 {
     return answer_json(inputs_describe(site->store, number_argument(request, "id")));
+}
+
+static struct answer get_format(const struct site *site, const struct web_request *request)
+{
+    return answer_json(format_tally(site->store, number_argument(request, "from"), request->deadline_ms));
 }
 
 static struct answer answer_region(struct store *store, uint64_t id, uint64_t region)
@@ -164,6 +181,7 @@ static const struct {
     {"/api/inputs", get_inputs},
     {"/api/input", get_input},
     {"/api/input/content", get_input_content},
+    {"/api/format", get_format},
 };
 
 struct answer routes_answer(const struct site *site, const struct web_request *request)

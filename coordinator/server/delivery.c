@@ -107,6 +107,17 @@ void delivery_owe_mended(struct delivery_desk *desk, uint64_t input, bool shares
     }
 }
 
+bool delivery_owe_added(struct delivery_desk *desk, uint64_t input)
+{
+    bool is_owed = false;
+    FOR_EACH_PEER (peer, desk->peers) {
+        if (peer->courier)
+            owe(desk, peer->session.node, input, OWED_ADDED);
+        is_owed |= peer->courier != NULL;
+    }
+    return is_owed;
+}
+
 void delivery_ask_for_damaged(struct delivery_desk *desk)
 {
     FOR_EACH_PEER (peer, desk->peers)

@@ -22,6 +22,8 @@ void delivery_owe(struct delivery_desk *desk, struct peer *worker, uint64_t inpu
 void delivery_owe_holders(struct delivery_desk *desk, uint64_t input, enum owed what);
 /* A damaged input has been mended: workers are owed what could not be sent meanwhile. */
 void delivery_owe_mended(struct delivery_desk *desk, uint64_t input, bool shares_corpus);
+/* Owes an input to the fuzzers of every connected worker. False if there is none. */
+bool delivery_owe_added(struct delivery_desk *desk, uint64_t input);
 /* More damage has been set aside: every worker is to be asked for it. */
 void delivery_ask_for_damaged(struct delivery_desk *desk);
 void delivery_take_fetch(struct peer *worker, const struct fetch *fetch);

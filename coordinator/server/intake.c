@@ -87,6 +87,8 @@ void intake_input(const struct intake *intake, struct peer *sender, const struct
     struct digest digest = digest_of(input->content);
     struct provenance provenance = {fleet_hello(sender->session.node)->name, input->instance, input->name,
                                     intake->unix_ms};
+    if (sender->session.role == ROLE_ANALYZER && !*input->name)
+        provenance.name = ANALYZER_FIND_NAME;
     uint64_t added = input->outcome == OUTCOME_OK
                          ? take_queue_input(intake, sender, input, &digest, &provenance)
                          : take_crash(intake->store, input, &digest, &provenance);
@@ -138,6 +140,16 @@ static void count_analysis(struct store_facts *facts, const struct analysis *ana
     facts->background_microseconds += is_background ? analysis->microseconds : 0;
 }
 
+/* A fuzzer would have saved its own input as a crash or a hang; an added one has been through none. */
+static void keep_if_added(struct store *store, uint64_t input, enum outcome outcome)
+{
+    struct listed_input listed;
+    struct bytes content = corpus_content(store, input);
+    if (content.data && corpus_describe(store, input, &listed) &&
+        strcmp(listed.provenance.host, HOST_OF_ADDED) == 0)
+        crashes_add(store, &listed.digest, content, outcome, &listed.provenance);
+}
+
 static void store_result(const struct intake *intake, uint64_t input, struct result_row *result,
                          const struct analysis *analysis)
 {
@@ -157,8 +169,10 @@ static void store_result(const struct intake *intake, uint64_t input, struct res
     jobs_remove(store, task);
     if (depth_next_priority(result, !row.lineage.parent, &priority))
         jobs_add(store, task, priority, depth_next_turn(result, !row.lineage.parent));
-    if (result->outcome != OUTCOME_OK)
+    if (result->outcome != OUTCOME_OK) {
+        keep_if_added(store, input, result->outcome);
         return;
+    }
     coverage_add(store, input, row.size, analysis->edges, intake->unix_ms);
     struct bytes content = is_background ? (struct bytes){0} : corpus_content(store, input);
     if (content.data)

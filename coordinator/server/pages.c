@@ -56,9 +56,18 @@ static void send_shared(const struct page_writer *writer, uint64_t input, bool s
                    &(struct message){.type = MESSAGE_SHARED, .delivery = shared});
 }
 
+static void send_added(const struct page_writer *writer, uint64_t input)
+{
+    struct delivery find = {.content = corpus_content(writer->store, input)};
+    if (find.content.data)
+        peers_send(writer->peers, writer->worker, &(struct message){.type = MESSAGE_FIND, .delivery = find});
+}
+
 void send_owed_entry(const struct page_writer *writer, const struct outbox_row *entry)
 {
-    if (entry->what == OWED_CONTENT)
+    if (entry->what == OWED_ADDED)
+        send_added(writer, entry->input);
+    else if (entry->what == OWED_CONTENT)
         send_shared(writer, entry->input, false);
     else
         send_relations(writer, entry->input, entry->what, false);

@@ -130,7 +130,8 @@ static const char *take(struct server *server, struct peer *peer, const struct m
     } else if (message->type == MESSAGE_REQUEST) {
         answer(server, peer, &message->request);
     } else if (message->type == MESSAGE_WORKER_REPORT || message->type == MESSAGE_ANALYZER_REPORT) {
-        fleet_take_report(&server->fleet, peer->session.node, message);
+        server->parts.store->facts.cpu_ms +=
+            fleet_take_report(&server->fleet, peer->session.node, message, server->now.monotonic_ms);
         if (peer->lessee)
             scheduler_renew(peer, &message->analyzer_report, server->now.monotonic_ms);
     } else if (!server->is_paused) {

@@ -263,6 +263,11 @@ bool server_put_triage_first(struct server *server)
     return false;
 }
 
+bool server_pass_on(struct server *server, uint64_t input)
+{
+    return delivery_owe_added(server->desk, input);
+}
+
 bool server_adopt_build(struct server *server, const struct digest *build, struct err *err)
 {
     if (server->is_paused) {

@@ -66,6 +66,8 @@ void server_note_unlisted_key(struct server *server, const struct digest *key, c
 bool server_commit(struct server *server, struct err *err);
 /* For a few seconds the analyzers get only work on crashes. Returns whether one is there that can do it. */
 bool server_put_triage_first(struct server *server);
+/* Has every connected worker give the input to its fuzzers, after the next commit. False if there is none. */
+bool server_pass_on(struct server *server, uint64_t input);
 /* Moves the campaign to this build, durably, and turns away the analyzers of any other. */
 bool server_adopt_build(struct server *server, const struct digest *build, struct err *err);
 

@@ -114,7 +114,6 @@ static const char *instance_state_name(const struct instance_report *instance, b
 
 static json_t *instance_json(const struct instance_report *instance, bool is_current)
 {
-    bool is_fuzzing = is_current && instance_is_fuzzing(instance);
     return json_pack(
         "{s:o, s:s, s:o, s:o, s:b, s:b, s:b, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o}", "name",
         document_text(instance->name), "state", instance_state_name(instance, is_current), "trouble",
@@ -122,10 +121,10 @@ static json_t *instance_json(const struct instance_report *instance, bool is_cur
         instance->supervised, "mutator_loaded", instance->mutator_loaded, "builtin_frameshift",
         instance->frameshift_on, "pid", whole(instance->pid), "restarts", whole(instance->restarts),
         "quiet_ms", whole(instance->quiet_ms), "executions", whole(instance->executions),
-        "executions_per_second", whole(is_fuzzing ? instance->executions_per_second : 0), "queue_size",
-        whole(instance->queue_size), "finds", whole(instance->finds), "edges", whole(instance->edges),
-        "crashes", whole(instance->crashes), "hangs", whole(instance->hangs), "mutator",
-        counts_json(&instance->mutator));
+        "executions_per_second", whole(is_current ? instance_executions_per_second(instance) : 0),
+        "queue_size", whole(instance->queue_size), "finds", whole(instance->finds), "edges",
+        whole(instance->edges), "crashes", whole(instance->crashes), "hangs", whole(instance->hangs),
+        "mutator", counts_json(&instance->mutator));
 }
 
 static json_t *role_and_build_json(const struct instance_report *instance, bool is_old)

@@ -6,6 +6,7 @@
 #include "coordinator/status/document.h"
 #include "coordinator/status/health.h"
 #include "coordinator/status/nodes.h"
+#include "coordinator/status/outlook.h"
 #include "coordinator/status/sizing.h"
 #include "coordinator/status/triage.h"
 #include "coordinator/store/crashes.h"
@@ -183,6 +184,8 @@ static void add_figures(json_t *document, struct store *store, const struct flee
                                   "crashes", whole(facts->jobs[PRIORITY_DAMAGED_CRASH]), "mended",
                                   whole(facts->mended)));
     json_object_set_new(document, "sanitizer_builds", triage_sanitizer_builds_json(store));
+    json_object_set_new(document, "edges_by", outlook_credit_json(facts));
+    json_object_set_new(document, "outlook", outlook_json(store, fleet));
     json_object_set_new(document, "background", background_json(facts));
     json_object_set_new(document, "facts",
                         json_integer(store->knowledge ? whole(store->knowledge->count) : 0));

@@ -2,6 +2,12 @@
 
 #include "coordinator/store/damage.h"
 
+bool provenance_is_given(const struct provenance *provenance)
+{
+    return !*provenance->instance &&
+           (strcmp(provenance->host, HOST_OF_ADDED) == 0 || strcmp(provenance->host, HOST_OF_IMPORTED) == 0);
+}
+
 /* Every new input lands on a random page of the index, so the index holds only six bytes of the digest. */
 static struct db_value as_prefix(const struct digest *digest)
 {

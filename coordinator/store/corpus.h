@@ -10,6 +10,13 @@ struct provenance {
     uint64_t unix_ms;
 };
 
+/* The "host" of inputs that a user brought in, and the name of those that an analyzer came upon. */
+#define HOST_OF_ADDED "add"
+#define HOST_OF_IMPORTED "import"
+#define ANALYZER_FIND_NAME "op:analyzer"
+
+bool provenance_is_given(const struct provenance *provenance);
+
 struct lineage {
     uint64_t parent, untrimmed;
 };

@@ -1,4 +1,5 @@
-/* coverage: the union of the edges of the current build's results, and the smallest input that reaches each.
+/* coverage: the union of the edges of the current build's results, and the smallest and the earliest input
+ * that reach each.
  */
 #pragma once
 
@@ -11,6 +12,8 @@ void coverage_reload(struct store *store);
 
 void coverage_add(struct store *store, uint64_t input, size_t size, struct bytes packed_edges,
                   uint64_t unix_ms);
+/* How many edges no earlier input is known to reach. Its result must be current. */
+size_t coverage_count_first_reached(struct store *store, uint64_t input);
 void coverage_forget(struct store *store);
 /* Every edge, store->facts.edges of them. A new one goes at the end, until a commit fails or the build
  * changes. */

@@ -7,6 +7,7 @@
 #include "coordinator/store/coverage.h"
 
 #define FACT(member) #member, offsetof(struct store_facts, member)
+#define EDGES_BY(name, finder) name, offsetof(struct store_facts, edges_by[finder])
 #define JOBS(name, priority) name, offsetof(struct store_facts, jobs[priority])
 
 static const struct {
@@ -32,6 +33,15 @@ static const struct {
     {FACT(search_version)},
     {FACT(edges)},
     {FACT(last_edge_ms)},
+    {EDGES_BY("edges_by_unknown", FINDER_UNKNOWN)},
+    {EDGES_BY("edges_by_seeds", FINDER_SEEDS)},
+    {EDGES_BY("edges_by_afl", FINDER_AFL)},
+    {EDGES_BY("edges_by_mutator", FINDER_MUTATOR)},
+    {EDGES_BY("edges_by_analyzers", FINDER_ANALYZERS)},
+    {FACT(cpu_ms)},
+    {FACT(last_edge_cpu_ms)},
+    {FACT(last_bug_cpu_ms)},
+    {FACT(recount_executions)},
     {FACT(crashes)},
     {FACT(hangs)},
     {FACT(crash_groups)},

@@ -23,7 +23,9 @@ static void thin(struct store *store)
 
 void history_add(struct store *store, uint64_t unix_ms, uint64_t executions, uint64_t executions_per_second)
 {
-    const struct store_facts *facts = &store->facts;
+    struct store_facts *facts = &store->facts;
+    if (facts->unverified)
+        facts->recount_executions = executions;
     db_write(store->db, "INSERT OR REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
              VALUES(as_number(unix_ms), as_number(facts->edges), as_number(facts->inputs),
                     as_number(facts->analyzed), as_number(jobs_pending_count(store)),
@@ -43,4 +45,24 @@ bool history_next(struct store *store, uint64_t after_ms, struct history_sample 
                                           row_number(row, 3), row_number(row, 4), row_number(row, 5),
                                           row_number(row, 6)};
     return row != NULL;
+}
+
+bool history_point_by(struct store *store, uint64_t executions, uint64_t earliest,
+                      struct history_point *point)
+{
+    sqlite3_stmt *row = db_row(store->db,
+                               "SELECT executions, edges FROM history WHERE executions > ?2 AND edges > 0"
+                               " ORDER BY abs(executions - ?1), time DESC LIMIT 1",
+                               VALUES(as_number(executions), as_number(earliest)));
+    if (row)
+        *point = (struct history_point){row_number(row, 0), row_number(row, 1)};
+    return row != NULL;
+}
+
+uint64_t history_last_speed(struct store *store)
+{
+    return db_number(store->db,
+                     "SELECT executions_per_second FROM history WHERE executions_per_second > 0"
+                     " ORDER BY time DESC LIMIT 1",
+                     NULL);
 }

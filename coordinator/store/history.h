@@ -14,3 +14,13 @@ struct history_sample {
 
 /* False if there is no sample later than this. */
 bool history_next(struct store *store, uint64_t after_ms, struct history_sample *sample);
+
+struct history_point {
+    uint64_t executions, edges;
+};
+
+/* The sample nearest to this many executions, of those after `earliest` many. False if there is none. */
+bool history_point_by(struct store *store, uint64_t executions, uint64_t earliest,
+                      struct history_point *point);
+/* The executions per second when the fuzzers last ran; or 0. */
+uint64_t history_last_speed(struct store *store);

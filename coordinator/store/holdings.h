@@ -19,6 +19,7 @@ enum owed {
     OWED_RELATIONS,
     OWED_CHANGED_RELATIONS, /* it was owed earlier ones, and so the content too */
     OWED_CONTENT,           /* pages of the corpus passed the input over while it was damaged */
+    OWED_ADDED,             /* a user added it, and the fuzzers are to run it now */
 };
 
 struct outbox_row {

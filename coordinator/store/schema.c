@@ -124,6 +124,8 @@ static const char *const steps[] = {
     "CREATE " SEARCHES_TABLE,
     "ALTER TABLE outbox ADD COLUMN kind INTEGER NOT NULL DEFAULT 0",
     fourth_format,
+    "ALTER TABLE edges ADD COLUMN first INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE edges ADD COLUMN finder INTEGER NOT NULL DEFAULT 0",
 };
 /* For each step but the first, what lets a reader do without it. */
 static const char *const stand_ins[] = {
@@ -133,6 +135,7 @@ static const char *const stand_ins[] = {
     "CREATE TEMP VIEW crash_groups AS " OLD_GROUPS_FROM("main.crash_groups")
     "CREATE TEMP VIEW members AS " OLD_MEMBERS
     "CREATE TEMP " REPRODUCERS_TABLE "CREATE TEMP " SANITIZER_BUILDS_TABLE "CREATE TEMP " BATCHES_TABLE,
+    "", /* readers have the credit from the facts */
 };
 /* clang-format on */
 _Static_assert(COUNT_OF(stand_ins) == COUNT_OF(steps), "every step needs a stand-in");

@@ -59,6 +59,9 @@ struct task {
     uint64_t subject;
 };
 
+/* What made the earliest input that reaches an edge. These values are stored: add at the end. */
+enum finder { FINDER_UNKNOWN, FINDER_SEEDS, FINDER_AFL, FINDER_MUTATOR, FINDER_ANALYZERS, FINDER_COUNT };
+
 /* Numbers that are kept up as rows change, and saved with each commit, so that nothing is ever counted. */
 struct store_facts {
     uint64_t campaign, created_ms;
@@ -69,6 +72,11 @@ struct store_facts {
     uint64_t background_analyses, background_microseconds; /* a part of those above */
     uint64_t search_version; /* results of searches older than this have been given jobs */
     uint64_t edges, last_edge_ms;
+    uint64_t edges_by[FINDER_COUNT];
+    uint64_t cpu_ms; /* of all fuzzers and analyzers */
+    uint64_t last_edge_cpu_ms, last_bug_cpu_ms;
+    uint64_t
+        recount_executions; /* the fuzzers', when the edges were last still being counted on a new build */
     uint64_t crashes, hangs, crash_groups;
     uint64_t announcements; /* rises when a group is new, or comes back */
     uint64_t abilities;     /* the judge's */

@@ -63,13 +63,19 @@ static void note_seen(struct store *store, struct group *group)
     groups_add_signature(store, group->id, group->signature);
 }
 
+static void note_new_bug(struct store *store)
+{
+    store->facts.announcements++;
+    store->facts.last_bug_cpu_ms = store->facts.cpu_ms;
+}
+
 void record_open(struct store *store, struct group *group)
 {
     give_fingerprint(store, group);
     group->first_build = store->build;
     groups_add(store, group);
     note_seen(store, group);
-    store->facts.announcements++;
+    note_new_bug(store);
 }
 
 void record_unmark(struct group *group)
@@ -89,7 +95,7 @@ static void regress(struct store *store, struct group *group)
     group->regressions++;
     group->is_announced = false;
     record_unmark(group);
-    store->facts.announcements++;
+    note_new_bug(store);
 }
 
 void record_smallest(struct store *store, struct group *group, uint64_t crash)

@@ -15,6 +15,7 @@ enum {
     MAX_DIGESTS_PER_MESSAGE = 1024,
     MAX_NAME_BYTES = 1024,
     MAX_TEXT_BYTES = 64 << 10,
+    MAX_ARGUMENTS_BYTES = 3 << 20, /* of a request: "add" may carry an input in base64, after others */
     MAX_SLOTS = 1024,
     MAX_DONOR_BYTES = 64 << 10, /* larger inputs are not worth copying into every fuzzer */
 

@@ -234,7 +234,7 @@ static const struct wire_field failure_fields[] = {
 
 static const struct wire_field request_fields[] = {
     {NAME(request, verb)},
-    {TEXT(request, arguments)},
+    {FIELD(request, arguments, WIRE_TEXT, MAX_ARGUMENTS_BYTES)},
     {0},
 };
 

@@ -79,11 +79,12 @@ void worker_core_sight(struct worker_core *core, const struct sighting *sighting
     struct relatives relatives = {0};
     if (sighting->kind == FOLDER_QUEUE)
         relatives = lineage_add(core->lineage, sighting, &digest);
-    core->state.files_seen++;
 
     struct ledger_entry entry;
-    if (ledger_find(core->ledger, &digest, outcome, &entry) && entry.tag != 0)
+    bool is_known = ledger_find(core->ledger, &digest, outcome, &entry);
+    if (is_known && entry.tag != 0)
         return;
+    core->state.files_seen += sighting->kind == FOLDER_QUEUE && (!is_known || entry.is_foreign);
     struct message message = {.type = MESSAGE_HOLD, .digests = {&digest, 1}};
     if (!entry.is_foreign)
         message = (struct message){.type = MESSAGE_INPUT,

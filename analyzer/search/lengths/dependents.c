@@ -9,7 +9,7 @@ enum {
     MAX_TWINS = 6,
 };
 
-/* Readings of two small numbers may share the zeros between them until their spelling is settled. */
+/* Readings of two small numbers may share the zeros between them until their encoding is settled. */
 static bool overlaps_claim(const struct claim *claim, const struct relation *r)
 {
     for (const struct relation *other = claim->relations; other < claim->relations + claim->count; other++)

@@ -14,7 +14,7 @@ enum {
     WIDE_SUPPORT = 8, /* the least for a spacing */
     NARROW_SUPPORT = 10,
     FIRM_SUPPORT = 18, /* for a spacing of single bytes to vouch for records with tags not seen before */
-    WEAKEST_SHARE = 8, /* a member's spoiling must do at least 1/8 of the harm of its kin's */
+    WEAKEST_SHARE = 8, /* a member's spoiling must do at least 1/8 of the harm of the others' */
 };
 
 static const uint8_t alignments[] = {1, 2, 4, 8};

@@ -17,12 +17,12 @@ enum {
 };
 
 /* Widest first. A width of 0 is variable. */
-static const struct spelling {
+static const struct field_form {
     enum encoding encoding;
     unsigned width;
-} spellings[] = {{ENCODING_BE, 4},     {ENCODING_LE, 4},      {ENCODING_BE, 2},
-                 {ENCODING_LE, 2},     {ENCODING_DECIMAL, 0}, {ENCODING_DER, 0},
-                 {ENCODING_LEB128, 0}, {ENCODING_BASE128, 0}, {ENCODING_BE, 1}};
+} field_forms[] = {{ENCODING_BE, 4},     {ENCODING_LE, 4},      {ENCODING_BE, 2},
+                   {ENCODING_LE, 2},     {ENCODING_DECIMAL, 0}, {ENCODING_DER, 0},
+                   {ENCODING_LEB128, 0}, {ENCODING_BASE128, 0}, {ENCODING_BE, 1}};
 
 struct matcher {
     const struct workspace *w;
@@ -36,13 +36,13 @@ struct matcher {
 };
 
 /* A variable field of one byte is taken for a plain byte. */
-static bool read_field(const struct workspace *w, uint32_t pos, struct spelling spelling, struct relation *r,
+static bool read_field(const struct workspace *w, uint32_t pos, struct field_form form, struct relation *r,
                        uint64_t *value)
 {
     struct bytes rest = bytes_slice(w->input, pos, w->input.size);
-    unsigned width = spelling.width ? spelling.width : encoding_width_at(spelling.encoding, rest);
-    *r = (struct relation){.pos = pos, .encoding = spelling.encoding, .width = (uint8_t)width, .unit = 1};
-    return (spelling.width || width > 1) && width <= rest.size && workspace_is_free(w, r) &&
+    unsigned width = form.width ? form.width : encoding_width_at(form.encoding, rest);
+    *r = (struct relation){.pos = pos, .encoding = form.encoding, .width = (uint8_t)width, .unit = 1};
+    return (form.width || width > 1) && width <= rest.size && workspace_is_free(w, r) &&
            encoding_read(r->encoding, bytes_slice(rest, 0, width), value);
 }
 
@@ -127,10 +127,10 @@ static void match_at(struct matcher *m, uint32_t pos)
 {
     uint32_t away = distance(m->region, pos);
     bool is_close = away <= NARROW_BYTES || pos < NARROW_BYTES;
-    for (size_t i = 0; i < COUNT_OF(spellings) && (is_close || spellings[i].width > 1); i++) {
+    for (size_t i = 0; i < COUNT_OF(field_forms) && (is_close || field_forms[i].width > 1); i++) {
         struct measure *n = &m->matched[m->count];
         uint64_t value = 0;
-        if (m->count == MAX_MATCHED || !read_field(m->w, pos, spellings[i], &n->relation, &value) ||
+        if (m->count == MAX_MATCHED || !read_field(m->w, pos, field_forms[i], &n->relation, &value) ||
             (pos < m->region->start && pos + n->relation.width > m->region->start))
             continue;
         n->role = match(m, &n->relation, value);
@@ -233,11 +233,11 @@ bool measures_read_as(const struct workspace *w, uint32_t pos, uint64_t value, s
 {
     int votes = known_votes(w);
     unsigned best = 0;
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+    for (size_t i = 0; i < COUNT_OF(field_forms); i++)
         for (uint32_t back = 0; back < 4 && back <= pos; back++) {
             struct relation r;
             uint64_t found = 0;
-            if (read_field(w, pos - back, spellings[i], &r, &found) && found == value &&
+            if (read_field(w, pos - back, field_forms[i], &r, &found) && found == value &&
                 low_byte_of(&r) == pos && merit_of(&r, votes) > best) {
                 best = merit_of(&r, votes);
                 *field = r;

@@ -1,6 +1,7 @@
 // The groups of crashes, and one group.
 import { hexView } from "./hex.js";
-import { badge, bytes, card, count, counted, element, facts, get, groupStates, link, moment, table, withProperties } from "./parts.js";
+import { badge, bytes, card, count, counted, element, facts, get, groupStates, link, moment, scrolling, table, withProperties } from "./parts.js";
+import { keyed, patch } from "./patch.js";
 
 const NO_FIELDS = { relations: [], records: [], regions: [] };
 
@@ -55,7 +56,7 @@ export function crashesView() {
     if (JSON.stringify(crashes) === shown) return;
     const groups = await allGroups();
     shown = JSON.stringify(crashes);
-    node.replaceChildren(listing(crashes, groups));
+    patch(node, [listing(crashes, groups)]);
   }
   return { node, update };
 }
@@ -85,12 +86,12 @@ function bugFacts(group) {
 function inputFacts(group) {
   if (!hasInput(group)) return [["Smallest", "The campaign has no input for this group."]];
   const { id, smallest, original } = group;
-  const download = ({ file, size }, query, remark = "") =>
-    [withProperties(link(`api/crash/content?${query}`, file), { download: file }), ` (${bytes(size)}${remark})`];
+  const download = ({ file, size, digest }, remark = "") =>
+    [withProperties(link(`api/crash/content?id=${id}&digest=${digest}`, file), { download: file }), ` (${bytes(size)}${remark})`];
   const { host, instance, name } = original;
   return [
-    ["Smallest", download(smallest, `id=${id}`, smallest.minimized ? ", minimized" : "")],
-    ["Original", original.digest !== smallest.digest && download(original, `id=${id}&original=1`)],
+    ["Smallest", download(smallest, smallest.minimized ? ", minimized" : "")],
+    ["Original", original.digest !== smallest.digest && download(original)],
     ["From", [host, instance, name].filter(Boolean).join(" / ")],
     ["Replay", element("code", group.command)],
   ];
@@ -99,18 +100,39 @@ function inputFacts(group) {
 function stack({ frames }) {
   const place = ({ source, line }) => (source ? ` at ${source}${line ? `:${line}` : ""}` : "");
   const lines = frames.map((frame, depth) => `#${depth} ${frame.function || "an unknown function"}${place(frame)}`);
-  return lines.length > 0 && card("Stack", element("pre.scrolls", lines.join("\n")));
+  return lines.length > 0 && keyed("stack", card("Stack", scrolling("pre", lines.join("\n"))));
+}
+
+function description(group) {
+  const title = `Group ${group.id}: ${group.title}`;
+  if (group.merged_into) return [card(title, mergedLine(group))];
+  return [
+    card(title, facts([...bugFacts(group), ...inputFacts(group)].filter(([, value]) => value))),
+    stack(group),
+    group.report !== "" && keyed("report", card("Report", scrolling("pre", group.report))),
+  ];
 }
 
 export async function crashView(query) {
   const id = Number(query.get("id"));
-  const group = await get("crash", { id });
-  const title = `Group ${group.id}: ${group.title}`;
-  if (group.merged_into) return { node: card(title, mergedLine(group)) };
-  const summary = card(title, facts([...bugFacts(group), ...inputFacts(group)].filter(([, value]) => value)));
-  const report = group.report !== "" && card("Report", element("pre.scrolls", group.report));
-  // A damaged input must not hide the rest.
-  const showError = (error) => ({ node: card("Input", element("p.faint", error.message)) });
-  const hex = hasInput(group) ? await get("crash/content", { id }).then((content) => hexView(content, NO_FIELDS, 0), showError) : {};
-  return { node: element("div.stack", summary, stack(group), report, hex.node), close: hex.close };
+  const [text, input] = [element("div.stack"), element("div.stack")];
+  let hex = null;
+  let shownDigest = null;
+
+  async function update() {
+    const group = await get("crash", { id });
+    patch(text, description(group));
+    const digest = group.merged_into ? null : group.smallest.digest;
+    if (digest === shownDigest) return;
+    // A damaged input must not hide the rest.
+    const showError = (error) => ({ node: card("Input", element("p.faint", error.message)) });
+    const fresh = digest ? await get("crash/content", { id, digest }).then((content) => hexView(content, NO_FIELDS, 0), showError) : null;
+    hex?.close?.();
+    hex = fresh;
+    shownDigest = hex?.close ? digest : undefined;
+    input.replaceChildren(hex?.node ?? "");
+  }
+
+  await update();
+  return { node: element("div.stack", text, input), update, close: () => hex?.close?.() };
 }

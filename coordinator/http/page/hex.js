@@ -1,12 +1,10 @@
 // The hex view. Only the rows in sight exist, so a mebibyte is as quick as a line.
-import { counted, element, exact, withProperties } from "./parts.js";
+import { ENCODINGS, counted, element, exact, hex, withProperties } from "./parts.js";
 
-const BYTES_PER_ROW = 16;
+const WIDE_SHEET_PX = 650; // a row of 16 bytes; a narrower window gets 8
 const ROW_PX = 22; // as in style.css
 const MAX_INDENT = 8;
-const ENCODINGS = { be: "big-endian", le: "little-endian", leb128: "LEB128", der: "DER", base128: "base 128" };
 
-const hex = (number, digits = 1) => number.toString(16).padStart(digits, "0");
 const place = (offset) => `0x${hex(offset)}`;
 const isChecksum = (relation) => relation.width > 0 && !["length", "count"].includes(relation.kind);
 const covers = (relation, offset) => !relation.spansElsewhere && relation.start <= offset && offset < relation.end;
@@ -99,11 +97,10 @@ class HexView {
   constructor(content, relations) {
     Object.assign(this, { content, relations, fields: fieldsByByte(content.length, relations) });
     this.regions = relations.filter((relation) => relation.codec);
-    this.pinned = this.lit = null;
+    this.pinned = this.lit = this.marked = null;
     this.outer = new Set(); // the relations that enclose what is pointed at
     this.rows = element("div.rows");
     this.sheet = element("div.sheet", this.rows);
-    this.sheet.style.height = `${Math.ceil(content.length / BYTES_PER_ROW) * ROW_PX}px`;
     this.window = withProperties(element("div.window", this.sheet), { tabIndex: 0, onscroll: () => this.layOut() });
     this.caption = element("p.caption");
     this.items = fieldList(relations);
@@ -121,7 +118,12 @@ class HexView {
 
   toolbar() {
     const goTo = withProperties(element("input"), { placeholder: "Go to offset (hex)", ariaLabel: "Go to offset, in hex" });
-    goTo.onchange = () => this.reveal(parseInt(goTo.value, 16) || 0);
+    goTo.onchange = () => {
+      const offset = /^(0x)?[0-9a-f]+$/i.test(goTo.value.trim()) ? parseInt(goTo.value, 16) : NaN;
+      goTo.ariaInvalid = !(offset < this.content.length);
+      if (offset < this.content.length) this.goTo(offset);
+      else this.caption.textContent = `“${goTo.value}” is not an offset in hex from 0 to ${hex(Math.max(0, this.content.length - 1))}.`;
+    };
     const names = { length: "length or offset", count: "count", checksum: "checksum" };
     const present = Object.entries(names).filter(([style]) => this.relations.some((relation) => kindStyle(relation) === style));
     const key = [...present.map(([style, text]) => [`field.${style}`, text]), ["span", "span"], ["field.outer", "encloses it"]];
@@ -130,7 +132,7 @@ class HexView {
   }
 
   row(start) {
-    const offsets = Array.from({ length: Math.min(BYTES_PER_ROW, this.content.length - start) }, (_, index) => start + index);
+    const offsets = Array.from({ length: Math.min(this.rowBytes, this.content.length - start) }, (_, index) => start + index);
     const cell = (offset, text) => {
       const node = element("span", text);
       node.dataset.offset = offset;
@@ -146,10 +148,13 @@ class HexView {
   }
 
   layOut() {
+    this.rowBytes = this.window.clientWidth < WIDE_SHEET_PX ? 8 : 16;
+    this.sheet.classList.toggle("narrow", this.rowBytes === 8);
+    this.sheet.style.height = `${Math.ceil(this.content.length / this.rowBytes) * ROW_PX}px`;
     const first = Math.floor(this.window.scrollTop / ROW_PX);
-    const end = Math.min(this.content.length, (first + Math.ceil(this.window.clientHeight / ROW_PX) + 1) * BYTES_PER_ROW);
+    const end = Math.min(this.content.length, (first + Math.ceil(this.window.clientHeight / ROW_PX) + 1) * this.rowBytes);
     const rows = [];
-    for (let start = first * BYTES_PER_ROW; start < end; start += BYTES_PER_ROW) rows.push(this.row(start));
+    for (let start = first * this.rowBytes; start < end; start += this.rowBytes) rows.push(this.row(start));
     this.rows.style.top = `${first * ROW_PX}px`;
     this.rows.replaceChildren(...rows);
     this.paint();
@@ -161,6 +166,7 @@ class HexView {
     if (field) styles.push("field", kindStyle(field));
     if (field && field === this.lit) styles.push("lit");
     if (this.outer.has(field)) styles.push("outer");
+    if (offset === this.marked) styles.push("marked");
     return styles.join(" ");
   }
 
@@ -210,11 +216,27 @@ class HexView {
     this.pinned = relation === this.pinned ? null : relation;
     this.light(relation);
     if (relation && this.list.contains(target)) this.reveal(relation.pos);
-    else if (relation) this.items[this.relations.indexOf(relation)].scrollIntoView({ block: "nearest" });
+    else if (relation) this.revealItem(relation);
+  }
+
+  /** scrollIntoView() would move the page too. */
+  revealItem(relation) {
+    const item = this.items[this.relations.indexOf(relation)].getBoundingClientRect();
+    const { top, bottom } = this.list.getBoundingClientRect();
+    this.list.scrollTop += Math.min(0, item.top - top) || Math.max(0, item.bottom - bottom);
+  }
+
+  goTo(offset) {
+    this.marked = offset;
+    this.pinned = this.relations[this.fields[offset]] ?? this.relations.find(({ pos }) => pos === offset) ?? null;
+    this.layOut();
+    this.reveal(offset);
+    this.light(this.pinned, offset);
+    if (this.pinned) this.revealItem(this.pinned);
   }
 
   reveal(offset) {
-    const top = Math.floor(offset / BYTES_PER_ROW) * ROW_PX;
+    const top = Math.floor(offset / this.rowBytes) * ROW_PX;
     const { scrollTop, clientHeight } = this.window;
     if (top < scrollTop || top + ROW_PX > scrollTop + clientHeight) this.window.scrollTop = top - 2 * ROW_PX;
   }
@@ -223,5 +245,5 @@ class HexView {
 /** `content` is the decoded bytes of one of the input's regions, or with a `region` of 0 the input's own. */
 export function hexView(content, input, region) {
   const view = new HexView(content, relationsIn(input, region));
-  return { node: view.node, close: () => view.resizes.disconnect() };
+  return { node: view.node, goTo: (offset) => view.goTo(offset), close: () => view.resizes.disconnect() };
 }

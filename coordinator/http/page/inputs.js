@@ -1,6 +1,7 @@
 // The searchable list of inputs, and one input.
 import { hexView } from "./hex.js";
-import { bytes, card, count, counted, element, get, link, moment, showTrouble, table, tableRow, withProperties } from "./parts.js";
+import { bytes, card, count, counted, element, get, link, moment, table, tableRow, withProperties } from "./parts.js";
+import { patch } from "./patch.js";
 
 const PAGE_SIZE = 50;
 const TYPING_PAUSE_MS = 150;
@@ -17,6 +18,56 @@ const COLUMNS = [
   ["Added", (input) => moment(input.added_ms)],
 ];
 
+/** What a search has found. It outlives the view, so that going back finds the same place. */
+class Search {
+  constructor(terms) {
+    Object.assign(this, { terms, key: `${new URLSearchParams(terms)}`, inputs: [], wanted: PAGE_SIZE, total: 0, scrollY: 0 });
+    this.next = null; // the id below which it goes on; 0 once it has been through all
+  }
+
+  // The coordinator searches for a few milliseconds a request, so a page may take many.
+  async fill(onProgress) {
+    while (this.next !== 0 && this.inputs.length < this.wanted && this === latest) {
+      const before = this.next;
+      const page = await get("inputs", { ...this.terms, before: before ?? 0 });
+      if (before !== this.next) continue; // another call got there first
+      this.inputs.push(...page.inputs);
+      this.next = page.next;
+      if (before === null) this.total = page.total;
+      onProgress();
+    }
+  }
+
+  /** Takes in the inputs that have come since, and the news of the newest. */
+  async catchUp() {
+    const fresh = [];
+    let page = { next: 0 };
+    let total = null;
+    do {
+      page = await get("inputs", { ...this.terms, before: page.next });
+      total ??= page.total;
+      fresh.push(...page.inputs);
+    } while (page.next > this.total + 1 && fresh.length < this.wanted);
+    const joins = page.next <= this.total + 1;
+    if (!joins || this.next === null || page.next <= this.next) Object.assign(this, { inputs: fresh, next: page.next });
+    else this.inputs = [...fresh, ...this.inputs.filter(({ id }) => id < page.next)];
+    if (this.inputs.length > this.wanted + PAGE_SIZE) {
+      this.inputs.length = this.wanted;
+      this.next = this.inputs.at(-1).id;
+    }
+    this.total = total;
+  }
+
+  summary(present) {
+    if (this.next === null) return "searching";
+    const scope = this.next ? `the newest ${count(this.total - this.next + 1)} of` : "all";
+    const newer = present > this.total ? `; ${count(present - this.total)} newer will be searched when you are back at the top` : "";
+    return `${count(this.inputs.length)} found in ${scope} ${counted(this.total, "input")}${newer}`;
+  }
+}
+
+let latest = null;
+
 export function inputsView(query) {
   const text = withProperties(element("input"), {
     type: "search",
@@ -29,44 +80,58 @@ export function inputsView(query) {
   const rows = listing.querySelector("tbody");
   const progress = element("span.faint");
   const more = withProperties(element("button", "More"), { hidden: true });
-  let search = null; // replacing it abandons the one under way
-  let typing = 0;
+  let [typing, present, seen] = [0, 0, ""];
 
-  // The coordinator searches for a few milliseconds a request, so a page may take many.
-  async function findPage(own) {
-    const wanted = rows.children.length + PAGE_SIZE;
-    more.hidden = true;
-    do {
-      const page = await get("inputs", own);
-      if (own !== search) return;
-      rows.append(...page.inputs.map((input) => tableRow(COLUMNS, input)));
-      own.before = page.next;
-      const scope = page.next ? `the newest ${count(page.total - page.next + 1)} of` : "all";
-      progress.textContent = `${count(rows.children.length)} found in ${scope} ${counted(page.total, "input")}`;
-    } while (own.before && rows.children.length < wanted);
-    more.hidden = !own.before;
+  function show() {
+    patch(rows, latest.inputs.map((input) => tableRow(COLUMNS, input)));
+    progress.textContent = latest.summary(present);
+    more.hidden = !latest.next;
   }
 
-  function restart() {
-    search = { q: text.value.trim(), relations: Number(onlyWithRelations.checked) };
-    history.replaceState(null, "", `#inputs?${new URLSearchParams(search)}`);
-    rows.replaceChildren();
-    findPage(search).catch(showTrouble);
+  const fill = () => latest.fill(show).catch((error) => (progress.textContent = `${error.message} The search goes on when it can.`));
+
+  function begin() {
+    const search = new Search({ q: text.value.trim(), relations: Number(onlyWithRelations.checked) });
+    if (latest?.key !== search.key) latest = search;
+    history.replaceState(null, "", `#inputs?${latest.key}`);
+    show();
+    fill();
+  }
+
+  // Rows move only while the top of the list is in sight, and never from under the keyboard.
+  async function update({ inputs }) {
+    const news = `${latest.key} ${inputs.unique} ${inputs.analyzed} ${inputs.incomplete}`;
+    present = inputs.unique;
+    if (news !== seen && latest.next !== null && listing.getBoundingClientRect().top >= 0 && !rows.contains(document.activeElement)) {
+      await latest.catchUp();
+      seen = news;
+    }
+    await latest.fill(show);
+    show();
   }
 
   text.oninput = () => {
     clearTimeout(typing);
-    typing = setTimeout(restart, TYPING_PAUSE_MS);
+    typing = setTimeout(begin, TYPING_PAUSE_MS);
   };
-  onlyWithRelations.onchange = restart;
-  more.onclick = () => findPage(search).catch(showTrouble);
-  restart();
+  onlyWithRelations.onchange = begin;
+  more.onclick = () => {
+    latest.wanted = latest.inputs.length + PAGE_SIZE;
+    fill();
+  };
+  rows.onclick = ({ target }) => (latest.opened = target.closest("tr")?.dataset.key);
+  begin();
   const controls = element("div.controls", text, element("label", onlyWithRelations, " with relations"));
   return {
     node: card("Inputs", controls, listing, element("div.controls", more, progress)),
+    update,
+    shown() {
+      scrollTo(0, latest.scrollY);
+      if (latest.scrollY) rows.querySelector(`[data-key="${Number(latest.opened)}"] a`)?.focus({ preventScroll: true });
+    },
     close() {
       clearTimeout(typing);
-      search = null;
+      latest.scrollY = scrollY;
     },
   };
 }
@@ -93,5 +158,6 @@ export async function inputView(query) {
   ];
   const summary = card(input.name || `Input ${id}`, element("div.details", details.filter(Boolean).map((detail) => element("span", detail))));
   if (input.regions.length) summary.append(layerLinks(input, region));
-  return { node: element("div.stack", summary, hex.node), close: hex.close };
+  const shown = () => (query.has("at") ? hex.goTo(Number(query.get("at"))) : scrollTo(0, 0));
+  return { node: element("div.stack", summary, hex.node), shown, close: hex.close };
 }

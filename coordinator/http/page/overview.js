@@ -1,6 +1,7 @@
 // The first view: the verdict, the figures, the charts and the fleet.
-import { chartsPanel } from "./charts.js";
-import { badge, bytes, card, count, counted, duration, element, groupStates, link, table, withProperties } from "./parts.js";
+import { chartsPanel, isSpeedKnown } from "./charts.js";
+import { badge, bytes, card, count, counted, duration, element, facts, groupStates, link, table, withProperties } from "./parts.js";
+import { keyed, patch } from "./patch.js";
 
 const SHOWN_PER_REASON = 5;
 
@@ -9,13 +10,13 @@ function findings(list, tone) {
   return [...new Set(list.map(({ code }) => code))].map((code) => {
     const same = list.filter((finding) => finding.code === code);
     const more = same[0].count - SHOWN_PER_REASON;
-    return element(
+    return keyed(code, element(
       `div.finding.${tone}`,
       element("code", code),
       same.slice(0, SHOWN_PER_REASON).map(({ message }) => element("p", message)),
       more > 0 && element("p", `and ${count(more)} more like that`),
       element("p.faint", `Fix: ${same[0].advice}`),
-    );
+    ));
   });
 }
 
@@ -31,7 +32,7 @@ function tiles({ edges, last_edge_ms: lastEdge, time_ms: now, fuzzers, crashes, 
   const oldest = backlog.waiting ? `oldest ${duration(backlog.age_ms)}; ` : "";
   return [
     tile("Edges", count(edges), lastEdge ? `last new one ${duration(now - lastEdge)} ago` : "over the whole fleet"),
-    tile("Executions/s", count(fuzzers.executions_per_second), `${counted(fuzzers.running, "fuzzer")}; ${count(fuzzers.executions)} in all`),
+    tile("Executions/s", isSpeedKnown(fuzzers) ? count(fuzzers.executions_per_second) : element("span.unknown", "not known yet"), `${counted(fuzzers.running, "fuzzer")}; ${count(fuzzers.executions)} in all`),
     tile("Crash groups", link("#crashes", count(groups)), groupStates(crashes), `${counted(crashes.inputs, "crash", "crashes")}, ${counted(crashes.hangs, "hang")}`),
     tile("Fields", link("#inputs?relations=1", count(relations)), `in ${counted(inputs.with_relations, "input")}`),
     tile("Backlog", count(backlog.waiting), oldest + sizing(backlog)),
@@ -68,6 +69,35 @@ function yields({ inputs, mutator, fuzzers }) {
       element("p.faint", `shiftwork's mutator: ${share(mutator.finds, mutator.executions)}. `,
         `AFL++'s own stages: ${share(fuzzers.own_finds, fuzzers.own_executions)}. `,
         `The analyzers passed on ${count(mutator.analyzer_finds)} more.`),
+    ),
+  ];
+}
+
+function cpuHours(ms) {
+  const hours = Number((ms / 3.6e6).toPrecision(ms < 3.6e6 ? 2 : 3));
+  return `${hours.toLocaleString("en", { maximumFractionDigits: 4 })} CPU hours`;
+}
+
+function prospects({ outlook, edges_by: by }) {
+  const since = (ms) => (ms == null ? "none yet" : `${cpuHours(ms)} ago`);
+  const day = outlook.next_day;
+  return [
+    card(
+      "When to stop",
+      facts([
+        ["Last new edge", since(outlook.cpu_ms_since_edge)],
+        ["Last new bug", since(outlook.cpu_ms_since_bug)],
+        ["Spent in all", cpuHours(outlook.cpu_ms)],
+        ["Another day", day ? `may bring about ${counted(day.edges, "edge")}` : "not known yet"],
+      ]),
+      element("p.faint", "The estimate assumes that each doubling of the work brings as many edges as the last did.",
+        day?.too_early && " The campaign is too young to rely on it."),
+    ),
+    card(
+      "Edges first reached by",
+      bars([["the seeds", by.seeds], ["our mutator", by.mutator], ["our analyzers", by.analyzers], ["AFL++'s own stages", by.afl],
+        ...(by.unknown ? [["not known", by.unknown]] : [])]),
+      element("p.faint", "This is credit, not a controlled comparison: each builds on what the others found."),
     ),
   ];
 }
@@ -119,11 +149,12 @@ const SANITIZER_COLUMNS = [
   ["Time", (build) => duration(build.milliseconds), "number"],
 ];
 
-const sanitizerBuilds = ({ sanitizer_builds: builds }) => (builds.length ? [card("Sanitizer builds", table(SANITIZER_COLUMNS, builds))] : []);
+const listing = (title, columns, rows) => keyed(title, card(title, rows.length ? table(columns, rows) : element("p.faint", "None.")));
+
+const sanitizerBuilds = ({ sanitizer_builds: builds }) => (builds.length ? [listing("Sanitizer builds", SANITIZER_COLUMNS, builds)] : []);
 
 function fleet({ workers, analyzers, roles }) {
-  const fuzzers = workers.flatMap(({ name, instances }) => instances.map((instance) => ({ ...instance, host: name })));
-  const listing = (title, columns, rows) => card(title, rows.length ? table(columns, rows) : element("p.faint", "None."));
+  const fuzzers = workers.flatMap(({ id, name, instances }) => instances.map((instance) => ({ ...instance, id: `${id} ${instance.name}`, host: name })));
   return [
     listing("Hosts", HOST_COLUMNS, workers),
     ...(roles.length ? [listing("Roles", ROLE_COLUMNS, roles)] : []),
@@ -139,12 +170,10 @@ export function overview() {
     node: element("div.stack", verdict, figures, charts.node, pair, nodes),
     close: charts.close,
     update(status) {
-      if (getSelection().isCollapsed) { // or what is being copied would vanish
-        verdict.replaceChildren(...findings(status.reasons, "bad"), ...findings(status.notes, "warning"));
-        figures.replaceChildren(...tiles(status));
-        pair.replaceChildren(...yields(status));
-        nodes.replaceChildren(...sanitizerBuilds(status), ...fleet(status));
-      }
+      patch(verdict, [...findings(status.reasons, "bad"), ...findings(status.notes, "warning")]);
+      patch(figures, tiles(status));
+      patch(pair, [...prospects(status), ...yields(status)]);
+      patch(nodes, [...sanitizerBuilds(status), ...fleet(status)]);
       return charts.update(status);
     },
   };

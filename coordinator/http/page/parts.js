@@ -1,5 +1,6 @@
 // What the views share. Names and reports come from the fleet and the target, so everything goes into the page
 // through element(), as text and never as markup.
+import { keyed } from "./patch.js";
 
 /** `spec` is a tag with any classes: "span.badge.good". Children are nodes or text; false and null are skipped. */
 export function element(spec, ...children) {
@@ -16,19 +17,22 @@ export const link = (href, ...children) => withProperties(element("a", ...childr
 
 export const card = (title, ...children) => element("section.card", element("h2", title), ...children);
 
+/** It can take the focus, so that the keyboard can scroll it. */
+export const scrolling = (tag, ...children) => withProperties(element(`${tag}.scrolls`, ...children), { tabIndex: 0 });
+
 /** A column is [heading, what gives a row's cell, an optional class]. */
 export function tableRow(columns, row) {
-  return element("tr", columns.map(([, cell, style]) => element(style ? `td.${style}` : "td", cell(row))));
+  return keyed(row.id ?? "", element("tr", columns.map(([, cell, style]) => element(style ? `td.${style}` : "td", cell(row)))));
 }
 
 export function table(columns, rows) {
   const headings = columns.map(([heading, , style]) => element(style === "number" ? "th.number" : "th", heading));
   const body = element("tbody", rows.map((row) => tableRow(columns, row)));
-  return element("div.scrolls", element("table", element("thead", element("tr", headings)), body));
+  return scrolling("div", element("table", element("thead", element("tr", headings)), body));
 }
 
 export function facts(pairs) {
-  return element("dl", pairs.filter(Boolean).flatMap(([name, value]) => [element("dt", name), element("dd", value)]));
+  return element("dl", pairs.filter(Boolean).flatMap(([name, value]) => [keyed(name, element("dt", name)), keyed(name, element("dd", value))]));
 }
 
 const TONES = {
@@ -69,18 +73,23 @@ export function duration(ms) {
 
 export const moment = (ms) => new Date(ms).toLocaleString("sv"); // year first, and 24 hours
 
-export function showTrouble(error) {
-  const line = document.getElementById("trouble");
-  line.textContent = error?.message ?? "";
-  line.hidden = !error;
+export const hex = (number, digits = 1) => number.toString(16).padStart(digits, "0");
+export const ENCODINGS = { be: "big-endian", le: "little-endian", leb128: "LEB128", der: "DER", base128: "base 128" };
+
+/** A failure's `status` is HTTP's, or 0 if there was no answer. */
+export async function request(path, query = {}) {
+  // fetch() refuses an address with a password in it, and the page's own may have one.
+  const address = new URL(`${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
+  const failure = (status, message) => withProperties(new Error(message), { status });
+  const options = { signal: AbortSignal.timeout(20000), headers: { "X-Requested-With": "page" } };
+  const response = await fetch(address, options).catch(() => {
+    throw failure(0, "The coordinator does not answer.");
+  });
+  if (!response.ok) throw failure(response.status, await response.text());
+  return response;
 }
 
-export async function get(path, query = {}) {
-  // fetch() refuses an address with a password in it, and the page's own may have one.
-  const address = new URL(`api/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
-  const response = await fetch(address, { signal: AbortSignal.timeout(20000) }).catch(() => {
-    throw new Error("The coordinator does not answer. What is shown here may be old.");
-  });
-  if (!response.ok) throw new Error(await response.text());
+export async function get(path, query) {
+  const response = await request(`api/${path}`, query);
   return path.endsWith("/content") ? new Uint8Array(await response.arrayBuffer()) : response.json();
 }

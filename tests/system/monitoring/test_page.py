@@ -3,11 +3,7 @@
 import struct
 import zlib
 
-import pytest
-from selenium.webdriver import ActionChains
-
 from support import every_kind
-from support.browser import chromium
 from support.campaign import figure, make_seeds, process_with, three_sizes
 from support.processes import command_line
 from support.sample_bugs import BY_RANK, MARKUP, MINIMIZED, NUMBERS, ORIGINAL, add_sample_bugs
@@ -16,52 +12,13 @@ from support.web import HOSTILE, HOSTILE_AS_SHOWN, request
 from support.wire import pack_length
 
 
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def collect(self, selector, expression):
-        script = f"return [...document.querySelectorAll(arguments[0])].map((node) => {expression})"
-        return self.driver.execute_script(script, selector)
-
-    def wait_for_text(self, text, selector="main"):
-        wait_for(
-            lambda: text in "".join(self.collect(selector, "node.textContent")), f"{text!r} in {selector}"
-        )
-
-    def find(self, selector):
-        return wait_for(lambda: self.driver.find_elements("css selector", selector), selector)[0]
-
-    def point_at(self, offset):
-        ActionChains(self.driver, duration=0).move_to_element(
-            self.find(f'.bytes [data-offset="{offset}"]')
-        ).perform()
-
-    def offsets(self, style):
-        return self.collect(f".bytes {style}", "Number(node.dataset.offset)")
-
-    def assert_clean(self):
-        """No name became markup, nothing came from elsewhere, and nothing went wrong."""
-        assert not self.collect("main img", "node.src")
-        script = (
-            "return performance.getEntriesByType('resource').map((entry) => new URL(entry.name).hostname)"
-        )
-        assert set(self.driver.execute_script(script)) == {"127.0.0.1"}
-        assert [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"] == []
-
-
-@pytest.fixture
-def page(processes, tmp_path):
-    with chromium(processes, tmp_path) as driver:
-        yield Page(driver)
-
-
 def test_a_real_campaign_with_a_hostile_host_name(afl, processes, short_tmp, port, page):
     target, out, seed = afl.compile("three_sizes.c"), short_tmp / "out", three_sizes()
     seeds = make_seeds(short_tmp / "seeds", seed)
     flags = "--fuzzers", 1, "--http", f"127.0.0.1:{port}", "--http-token", "sesame"
     run = processes.start_shiftwork("run", "-i", seeds, "-o", out, *flags, "--", target)
     run.wait_for(lambda: figure(processes, out, "relations"), "relations")
+    run.wait_for_output(f"the web page is at http://127.0.0.1:{port}/")
     assert request(port, "/").status == 401
     assert "sesame" not in command_line(process_with(processes, " coordinator "))
     endpoint = f"ipc://{out}/.shiftwork/coordinator.sock"

@@ -85,6 +85,7 @@ shiftwork_strict(shiftwork)
 
 # The mutator takes only what it uses from the archives, and may use neither ZeroMQ nor libuv.
 file(GLOB_RECURSE mutator_sources CONFIGURE_DEPENDS worker/mutator/*.c)
+list(FILTER mutator_sources EXCLUDE REGEX "/libfuzzer/hooks\\.c$") # or a fuzz target of ours would get them
 add_library(mutator STATIC ${mutator_sources})
 target_link_libraries(mutator PUBLIC worker)
 shiftwork_strict(mutator)
@@ -92,6 +93,28 @@ add_library(shiftwork-mutator MODULE worker/mutator/afl/hooks.c)
 target_link_libraries(shiftwork-mutator PRIVATE mutator)
 target_link_options(shiftwork-mutator PRIVATE LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/worker/mutator/afl/exports.map)
+
+# The same mutator for libFuzzer and LibAFL, to preload.
+set(front_folder ${PROJECT_SOURCE_DIR}/worker/mutator/libfuzzer)
+add_library(libfuzzer-hooks OBJECT ${front_folder}/hooks.c)
+target_link_libraries(libfuzzer-hooks PUBLIC mutator)
+shiftwork_strict(libfuzzer-hooks)
+add_library(shiftwork-libfuzzer MODULE)
+target_link_libraries(shiftwork-libfuzzer PRIVATE libfuzzer-hooks)
+target_link_options(shiftwork-libfuzzer PRIVATE LINKER:--as-needed LINKER:--version-script=${front_folder}/exports.map)
+
+# And to link. It is one object with private copies of its libraries, since a target may well be zlib or SQLite. An
+# engine's references are weak and would take nothing from an archive, so the .a is a linker script, as glibc's libm.a is.
+add_custom_command(
+  OUTPUT shiftwork-libfuzzer.o
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o shiftwork-libfuzzer.o $<TARGET_OBJECTS:libfuzzer-hooks>
+          $<TARGET_FILE:mutator> $<TARGET_FILE:worker> $<TARGET_FILE:common> $<TARGET_FILE:proto>
+          -l:libsqlite3.a -l:libsodium.a -l:libbrotlidec.a -l:libbrotlicommon.a -l:libz.a
+  COMMAND ${CMAKE_OBJCOPY} --strip-debug --keep-global-symbols=${front_folder}/exports.txt shiftwork-libfuzzer.o
+  DEPENDS libfuzzer-hooks $<TARGET_OBJECTS:libfuzzer-hooks> mutator worker common proto
+  VERBATIM)
+add_custom_target(shiftwork-libfuzzer-static ALL DEPENDS shiftwork-libfuzzer.o)
+file(GENERATE OUTPUT libshiftwork-libfuzzer.a CONTENT "INPUT(shiftwork-libfuzzer.o -lm)\n")
 
 add_subdirectory(deploy)
 if(BUILD_TESTING)

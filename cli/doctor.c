@@ -123,7 +123,7 @@ static bool examine(const struct doctor_settings *settings, char **target, const
     const char *prospects =
         target ? examine_target(&list, settings, target, campaign, has_afl ? &recipe : NULL) : NULL;
     if (campaign && !*list.cancel)
-        attach_explain(&list, campaign, recipe.mutator);
+        attach_explain(&list, campaign, recipe.mutator.path);
     recipe_free(&recipe);
     if (*list.cancel)
         return err_set(err, "interrupted");

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/afl_settings.h"
+#include "cli/engine_roles.h"
 #include "cli/inputs/new_seeds.h"
 #include "cli/inputs/unpack.h"
 #include "cli/inputs/zip.h"
@@ -34,7 +35,7 @@ static enum exit_status choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, 
 {
     const char *seeds = fuzzing->settings->fuzzers.seeds;
     bool is_given = seeds && strcmp(seeds, "-") != 0;
-    if (fuzzers_can_resume(fuzzing->recipe.out, fuzzing->recipe.count)) {
+    if (fuzzers_can_resume(&fuzzing->recipe)) {
         fuzzing->seeds_of_resume = is_given ? seeds : NULL;
         return EXIT_DONE;
     }
@@ -66,7 +67,9 @@ static enum exit_status choose_seeds(struct fuzzing *fuzzing, bool is_in_fleet, 
 /* With -f, all would write their inputs to the one file, and each would test the others'. */
 static bool count_fuzzers(struct fuzzing *fuzzing, unsigned default_count, struct err *err)
 {
-    unsigned in_sections = fuzzing->sections.fuzzers, given = (unsigned)fuzzing->settings->fuzzers.count;
+    struct recipe *recipe = &fuzzing->recipe;
+    unsigned in_sections = fuzzing->sections.fuzzers + recipe->engines.fuzzers,
+             given = (unsigned)fuzzing->settings->fuzzers.count;
     unsigned most = given ? given : MAX_FUZZERS;
     if (in_sections > most) {
         err_record(err, 0,
@@ -74,12 +77,18 @@ static bool count_fuzzers(struct fuzzing *fuzzing, unsigned default_count, struc
                    in_sections, most);
         return err_fix(err, "lower their counts, or raise --fuzzers");
     }
-    given = given ? given : in_sections;
     const char *file = fuzzing->description.input_file;
-    fuzzing->recipe.count = given ? given : file ? 1 : default_count;
-    if (!file || given <= 1)
+    recipe->count = (given         ? given
+                     : in_sections ? in_sections
+                     : file        ? 1
+                                   : default_count) -
+                    recipe->engines.fuzzers;
+    if (!engine_roles_add_libfuzzer(recipe, fuzzing->sections.fuzzers, given > 0, err))
+        return false;
+    if (!file || recipe->count <= 1)
         return true;
-    err_record(err, 0, "%u fuzzers cannot share -f %s: each would overwrite the others' inputs", given, file);
+    err_record(err, 0, "%u fuzzers cannot share -f %s: each would overwrite the others' inputs",
+               recipe->count, file);
     return err_fix(err,
                    "use --fuzzers 1; or leave out -f, and name the file with @@ and its extension with -e");
 }
@@ -149,7 +158,8 @@ static enum exit_status prepare_fuzzers(struct fuzzing *fuzzing, struct fuzzing_
     enum exit_status status = afl_settings_describe(target, &fuzzing->target, plan.target, err);
     if (status != EXIT_DONE)
         return status;
-    if (!role_sections_read(&fuzzing->sections, &plan.config, &fuzzing->target, target, err) ||
+    if (!role_sections_read(&fuzzing->sections, &recipe->engines, &plan.config, &fuzzing->target, target,
+                            err) ||
         !count_fuzzers(fuzzing, plan.default_count, err))
         return EXIT_WRONG_CALL;
     status = choose_seeds(fuzzing, plan.is_in_fleet, err);
@@ -159,6 +169,8 @@ static enum exit_status prepare_fuzzers(struct fuzzing *fuzzing, struct fuzzing_
         *err = missing;
         return EXIT_FAILED;
     }
+    if (recipe->engines.fuzzers && !recipe_find_front(recipe, err))
+        return EXIT_FAILED;
     afl_settings_remark(target);
     return try_target(fuzzing, err) && plan_roles(fuzzing, err) ? EXIT_DONE : EXIT_FAILED;
 }

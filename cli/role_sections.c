@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/afl_settings.h"
+#include "cli/engine_roles.h"
 #include "common/afl_flags.h"
 #include "common/executable.h"
 #include "common/memory.h"
@@ -21,16 +22,21 @@ enum { MAX_NAME_SIZE = 32 };
 struct section {
     uint64_t count;
     const char *build, *cmplog_build;
-    struct option_list afl_args, variables;
+    int engine; /* an enum engine */
+    struct option_list afl_args, arguments, variables;
 };
 
 #define MEMBER(name) offsetof(struct section, name)
+
+static const char *const engine_names[ENGINE_COUNT + 1] = {"afl++", "libfuzzer", "libafl"};
 
 static const struct option_spec keys[] = {
     {.name = "count", .type = OPTION_NUMBER, .offset = MEMBER(count), .max = MAX_FUZZERS},
     {.name = "build", .type = OPTION_TEXT, .offset = MEMBER(build), .check = role_build_check},
     {.name = "cmplog-build", .type = OPTION_TEXT, .offset = MEMBER(cmplog_build), .check = role_build_check},
     {.name = "afl-args", .type = OPTION_LIST, .offset = MEMBER(afl_args)},
+    {.name = "engine", .type = OPTION_CHOICE, .offset = MEMBER(engine), .choices = engine_names},
+    {.name = "args", .type = OPTION_LIST, .offset = MEMBER(arguments)},
     {.name = "env", .type = OPTION_LIST, .offset = MEMBER(variables)},
 };
 
@@ -67,8 +73,9 @@ static bool read_entry(struct section *section, const struct ini_entry *entry, u
                err_wrap(err, "%s", key->name);
     }
     err_set(err, "unknown key \"%s\" in [%s]", entry->key, entry->section);
-    return err_fix(err, "did you mean \"%s\"? A role has count, build, cmplog-build, afl-args and env",
-                   spelling.nearest);
+    return err_fix(
+        err, "did you mean \"%s\"? A role has count, build, cmplog-build, afl-args, engine, args and env",
+        spelling.nearest);
 }
 
 static bool read_entries(struct section *section, const struct config_file *config, const char *heading,
@@ -140,30 +147,59 @@ static bool add_role(struct role_sections *sections, const char *name, const str
     return ok;
 }
 
-static bool has_role(const struct role_sections *sections, const char *name)
+static bool check_keys(const struct section *section, struct err *err)
 {
-    for (size_t i = 0; i < sections->count; i++)
-        if (strcmp(sections->items[i].role.name, name) == 0)
-            return true;
-    return false;
+    if (section->engine == ENGINE_AFL && section->arguments.count)
+        err_record(err, 0, "args is for another engine than AFL++");
+    else if (section->engine != ENGINE_AFL && (section->afl_args.count || section->cmplog_build))
+        err_record(err, 0, "afl-args and cmplog-build are for AFL++ alone");
+    else if (section->engine != ENGINE_AFL && !section->build)
+        err_record(err, 0, "it names no build to run");
+    else
+        return true;
+    return err_fix(err, "a role of another engine has engine, build, and perhaps count, args and env");
 }
 
-bool role_sections_read(struct role_sections *sections, const struct config_file *config,
-                        const struct target_settings *settings, const struct target_description *target,
-                        struct err *err)
+static bool add_engine(struct engine_roles *engines, const char *name, const struct section *section,
+                       struct err *err)
+{
+    struct engine_choice choice = {name,
+                                   section->build,
+                                   (enum engine)section->engine,
+                                   (unsigned)section->count,
+                                   section->arguments,
+                                   section->variables};
+    return check_name(name, err) && engine_roles_add_choice(engines, &choice, err);
+}
+
+static bool begins_its_section(const struct ini_file *file, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(file->entries[i].section, file->entries[index].section) == 0)
+            return false;
+    return true;
+}
+
+bool role_sections_read(struct role_sections *sections, struct engine_roles *engines,
+                        const struct config_file *config, const struct target_settings *settings,
+                        const struct target_description *target, struct err *err)
 {
     *sections = (struct role_sections){0};
     bool ok = true;
     for (size_t i = 0; ok && i < config->content.count; i++) {
         const char *heading = config->content.entries[i].section;
         size_t prefix = strlen(ROLE_SECTION_PREFIX);
-        if (strncmp(heading, ROLE_SECTION_PREFIX, prefix) != 0 || has_role(sections, heading + prefix))
+        if (strncmp(heading, ROLE_SECTION_PREFIX, prefix) != 0 || !begins_its_section(&config->content, i))
             continue;
         struct section section = {.count = 1};
         ok = read_entries(&section, config, heading, err) &&
-             (add_role(sections, heading + prefix, &section, settings, target, err) ||
+             ((check_keys(&section, err) &&
+               (section.engine == ENGINE_AFL
+                    ? add_role(sections, heading + prefix, &section, settings, target, err)
+                    : add_engine(engines, heading + prefix, &section, err))) ||
               err_wrap(err, "%s: [%s]", config->path, heading));
         free(section.afl_args.items);
+        free(section.arguments.items);
         free(section.variables.items);
     }
     return ok;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/engine_roles.h"
 #include "cli/run/cores.h"
 #include "cli/run/daemon.h"
 #include "cli/run/finish.h"
@@ -39,6 +40,7 @@ struct campaign {
     unsigned analyzers;
     cpu_set_t analyzer_cpus;
     struct digest build;
+    struct words engine_builds; /* that the analyzers take as sanitizer builds */
     uint64_t began_ms;
 
     struct fuzzing fuzzing;
@@ -83,6 +85,8 @@ static void add_analyzer_arguments(void *context, struct words *arguments)
     words_add(arguments, must_format("--state=%s", campaign->state));
     words_add(arguments, must_format("--jobs=%u", campaign->analyzers));
     run_forward_to_analyzer(campaign->settings, arguments);
+    for (size_t i = 0; i < campaign->engine_builds.count; i++)
+        words_add(arguments, must_format("--sanitizer-build=%s", campaign->engine_builds.items[i]));
     forward_options(arguments, target_options, &campaign->fuzzing.target);
     forward_options(arguments, target_fuzzer_options, &campaign->fuzzing.target);
     words_add(arguments, must_format("--"));
@@ -142,7 +146,7 @@ static bool start_daemons(struct campaign *campaign, struct err *err)
     struct fuzzing *fuzzing = &campaign->fuzzing;
     bool has_own_cpus = sched_getaffinity(0, sizeof campaign->analyzer_cpus, &campaign->analyzer_cpus) == 0 &&
                         !getenv("AFL_NO_AFFINITY") &&
-                        cores_leave_to_fuzzers(&campaign->analyzer_cpus, fuzzing->recipe.count);
+                        cores_leave_to_fuzzers(&campaign->analyzer_cpus, recipe_count_all(&fuzzing->recipe));
     campaign->coordinator = (struct daemon){.role = "coordinator",
                                             .http_token = campaign->settings->http.token,
                                             .add_arguments = add_coordinator_arguments,
@@ -164,7 +168,7 @@ static bool start_daemons(struct campaign *campaign, struct err *err)
 
 static void announce(const struct campaign *campaign)
 {
-    unsigned fuzzers = campaign->fuzzing.recipe.count;
+    unsigned fuzzers = recipe_count_all(&campaign->fuzzing.recipe);
     log_info("%s %s with %u fuzzer%s and %u analyzer%s in %s; Ctrl-C stops",
              campaign->fuzzing.seeds ? "fuzzing" : "resuming", campaign->target[0], fuzzers,
              fuzzers == 1 ? "" : "s", campaign->analyzers, campaign->analyzers == 1 ? "" : "s",
@@ -179,7 +183,8 @@ static void on_last_refused(void *context)
 static void start_last_analyzer(void *context)
 {
     struct campaign *campaign = context;
-    unsigned wanted = campaign->analyzers + campaign->fuzzing.recipe.count, cores = cpus_available();
+    unsigned wanted = campaign->analyzers + recipe_count_all(&campaign->fuzzing.recipe),
+             cores = cpus_available();
     campaign->analyzers = wanted < cores ? wanted : cores;
     campaign->last_analyzer = (struct daemon){.role = "analyzer",
                                               .add_arguments = add_analyzer_arguments,
@@ -199,12 +204,14 @@ static bool has_last_analyzer_failed(const void *context)
 static void finish(struct campaign *campaign)
 {
     const struct run_settings *settings = campaign->settings;
-    struct finish_plan plan = {.coordinator = &campaign->fuzzing_settings.worker.link,
-                               .limit_ms = settings->finish_time_s * 1000,
-                               .start_analyzer = campaign->analyzers ? start_last_analyzer : NULL,
-                               .has_analyzer_failed = has_last_analyzer_failed,
-                               .context = campaign,
-                               .has_sanitizer_builds = settings->fuzzing.fuzzers.sanitizer_builds.count > 0};
+    struct finish_plan plan = {
+        .coordinator = &campaign->fuzzing_settings.worker.link,
+        .limit_ms = settings->finish_time_s * 1000,
+        .start_analyzer = campaign->analyzers ? start_last_analyzer : NULL,
+        .has_analyzer_failed = has_last_analyzer_failed,
+        .context = campaign,
+        .has_sanitizer_builds =
+            settings->fuzzing.fuzzers.sanitizer_builds.count + campaign->engine_builds.count > 0};
     if (plan.limit_ms)
         finish_triage(&campaign->fuzzing, &plan);
     daemon_stop(&campaign->last_analyzer);
@@ -277,7 +284,10 @@ static enum exit_status run_campaign(struct campaign *campaign, struct err *err)
         return status;
     if (!campaign->fuzzing.is_analyzable)
         campaign->analyzers = 0;
+    campaign->engine_builds =
+        engine_roles_sanitizer_builds(&campaign->fuzzing.recipe, &campaign->fuzzing.target);
     bool has_run = start_daemons(campaign, err) && fuzz(campaign, err);
+    words_free(&campaign->engine_builds);
     daemon_close(&campaign->last_analyzer);
     daemon_close(&campaign->analyzer);
     daemon_close(&campaign->coordinator);

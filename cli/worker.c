@@ -8,9 +8,11 @@ enum { STOP_LIMIT_MS = 13000 }; /* a preempted pod has 15 s from the signal to i
 static bool check_call(const struct fuzzing_settings *settings, char *const *target, struct err *err)
 {
     const struct fuzzer_settings *fuzzers = &settings->fuzzers;
-    if (target || !(fuzzers->seeds || fuzzers->count || fuzzers->afl_args.count))
+    if (target || !(fuzzers->seeds || fuzzers->count || fuzzers->afl_args.count || fuzzers->libfuzzer_build))
         return true;
-    err_record(err, 0, "-i, --fuzzers and --afl-args are for starting fuzzers, but no target is given");
+    err_record(
+        err, 0,
+        "-i, --fuzzers, --afl-args and --libfuzzer-build are for starting fuzzers, but no target is given");
     return err_fix(err, "add -- TARGET, or leave them out to serve fuzzers that you start yourself");
 }
 
@@ -27,7 +29,7 @@ static enum exit_status run_worker(const void *untyped, const struct arguments *
     enum exit_status status = fuzzing_open(&fuzzing, settings, plan, err);
     if (status != EXIT_DONE)
         return status;
-    unsigned count = fuzzing.recipe.count;
+    unsigned count = recipe_count_all(&fuzzing.recipe);
     if (count > 0)
         log_info("running %u fuzzer%s in %s", count, count == 1 ? "" : "s", settings->worker.out);
     else

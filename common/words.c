@@ -1,6 +1,7 @@
 #include "common/words.h"
 
 #include <stdlib.h>
+#include <wordexp.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -10,6 +11,17 @@ void words_add(struct words *words, char *word)
     words->items = must_reserve(words->items, &words->capacity, words->count + 2, sizeof *words->items);
     words->items[words->count++] = word;
     words->items[words->count] = NULL;
+}
+
+bool words_add_split(struct words *words, const char *text)
+{
+    wordexp_t split;
+    if (wordexp(text, &split, WRDE_NOCMD) != 0)
+        return false;
+    for (size_t i = 0; i < split.we_wordc; i++)
+        words_add(words, must_format("%s", split.we_wordv[i]));
+    wordfree(&split);
+    return true;
 }
 
 struct words words_copy(const struct words *words)

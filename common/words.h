@@ -1,6 +1,7 @@
 /* words: an argument list or an environment being put together. All zeros is an empty one. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct words {
@@ -10,6 +11,9 @@ struct words {
 
 /* Takes over `word`, which came from malloc(). */
 void words_add(struct words *words, char *word);
+/* Adds the words of `text`, which is quoted as for a shell. False if it is malformed, or would run a command.
+ */
+bool words_add_split(struct words *words, const char *text);
 struct words words_copy(const struct words *words);
 void words_free(struct words *words);
 /* A command line for a POSIX shell, from a list that ends with NULL. The caller frees it. */

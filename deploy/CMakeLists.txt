@@ -21,7 +21,9 @@ add_custom_target(commands-page
 
 install(TARGETS shiftwork)
 cmake_path(SET mutator_folder NORMALIZE ${CMAKE_INSTALL_BINDIR}/${SHIFTWORK_MUTATOR_DIR})
-install(TARGETS shiftwork-mutator LIBRARY DESTINATION ${mutator_folder})
+install(TARGETS shiftwork-mutator shiftwork-libfuzzer LIBRARY DESTINATION ${mutator_folder})
+install(FILES ${PROJECT_BINARY_DIR}/libshiftwork-libfuzzer.a ${PROJECT_BINARY_DIR}/shiftwork-libfuzzer.o
+        DESTINATION ${mutator_folder})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shiftwork.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shiftwork.bash RENAME shiftwork
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "worker/core/core.h"
+#include "worker/engines/exchange.h"
 #include "worker/host_files.h"
 #include "worker/local/mailbox.h"
 #include "worker/settled_edges.h"
@@ -50,6 +51,7 @@ struct worker {
     int mailbox;
     struct ledger *ledger;
     struct watcher *watcher;
+    struct exchange exchange;
     struct census *census;
     struct settled_edges *settled_edges;
     struct worker_core *core;
@@ -99,7 +101,15 @@ static bool has_room_for_shared(void *context)
 
 static bool put_shared(void *context, struct bytes content, bool is_seed, struct err *err)
 {
-    return host_files_put_shared(&((struct worker *)context)->host_files, content, is_seed, err);
+    struct worker *worker = context;
+    exchange_offer(&worker->exchange, content);
+    return (!is_seed && !exchange_needs_sync_folder(&worker->exchange)) ||
+           host_files_put_shared(&worker->host_files, content, is_seed, err);
+}
+
+static void offer_find(void *context, struct bytes content)
+{
+    exchange_offer(&((struct worker *)context)->exchange, content);
 }
 
 static void wake(void *context)
@@ -135,6 +145,8 @@ static void take_notes(struct worker *worker)
     for (unsigned i = 0; i < NOTES_PER_TURN && mailbox_receive(worker->mailbox, &note); i++) {
         if (note.kind == NOTE_REPORT) {
             census_take_report(worker->census, note.instance, &note.report);
+        } else if (note.kind == NOTE_ENGINE) {
+            census_take_engine_note(worker->census, note.instance, &note.engine);
         } else if (!worker_core_want(worker->core, &note.want.input)) {
             watcher_hurry(worker->watcher, note.instance, note.want.entry);
             take_turn_by(worker, 0);
@@ -154,11 +166,21 @@ static void poll_files(struct worker *worker, uint64_t now_ms)
 {
     if (worker->drain.done || now_ms >= worker->files_due_ms || now_ms >= watcher_due_ms(worker->watcher)) {
         watcher_poll(worker->watcher, now_ms);
+        exchange_notice_engines(&worker->exchange);
         if (worker->files_due_ms != NEVER_MS)
             uv_poll_start(&worker->file_poll, UV_READABLE, on_file_events);
         worker->files_due_ms = NEVER_MS;
     }
     take_turn_by(worker, worker->files_due_ms);
+}
+
+static void sight(struct worker *worker, const struct sighting *sighting)
+{
+    if (worker->exchange.engine_count) {
+        struct digest digest = digest_of(sighting->content);
+        exchange_pass_on(&worker->exchange, sighting, !worker_has_had(worker, &digest));
+    }
+    worker_core_sight(worker->core, sighting);
 }
 
 static void sight_files(struct worker *worker, uint64_t now_ms)
@@ -170,7 +192,7 @@ static void sight_files(struct worker *worker, uint64_t now_ms)
            watcher_has_backlog(worker->watcher);
          count++)
         if (watcher_next(worker->watcher, &sighting))
-            worker_core_sight(worker->core, &sighting);
+            sight(worker, &sighting);
     if (count >= BURST_FILES)
         worker->burst_ends_ms = now_ms + BURST_GATHER_MS;
     take_turn_by(worker, count == FILES_PER_TURN ? 0 : watcher_due_ms(worker->watcher));
@@ -334,6 +356,7 @@ static bool open_host(struct worker *worker, struct err *err)
                    (worker->ledger = ledger_open(ledger, err)) &&
                    (worker->watcher = watcher_open(worker->out, err)) &&
                    (worker->mailbox = mailbox_listen(worker->host_files.folder, err)) >= 0;
+    worker->exchange = (struct exchange){worker->out, worker->watcher, worker->host_files.sync, 0};
     free(identity);
     free(ledger);
     return is_open;
@@ -341,8 +364,8 @@ static bool open_host(struct worker *worker, struct err *err)
 
 static bool open_link(struct worker *worker, const struct worker_settings *settings, struct err *err)
 {
-    struct worker_ports ports = {worker,     put_relations, put_find, publish, has_room_for_shared,
-                                 put_shared, rewind_files,  wake};
+    struct worker_ports ports = {worker,     put_relations, put_find, publish,   has_room_for_shared,
+                                 put_shared, rewind_files,  wake,     offer_find};
     worker->core = worker_core_create(worker->ledger, ports);
     struct hello hello = {.role = ROLE_WORKER,
                           .takes_sizes = true,

@@ -14,12 +14,17 @@ static const struct source *source_of_layer(const struct mapped_function *functi
     return &function->layers[layer].file->source;
 }
 
+static bool begins_with(const struct mapped_function *function, uint32_t layer, struct stretch stretch, const char *word)
+{
+    struct bytes code = source_code(source_of_layer(function, layer), stretch);
+    struct mention first;
+    return source_next_mention(&code, &first) && bytes_equal(first.name, bytes_of_text(word));
+}
+
 bool guards_is_case(const struct mapped_function *function, const struct code_branch *branch)
 {
-    struct bytes code = source_code(source_of_layer(function, branch->layer), branch->stretch);
-    struct mention first;
-    return source_next_mention(&code, &first) && (bytes_equal(first.name, bytes_of_text("case")) ||
-                                                  bytes_equal(first.name, bytes_of_text("default")));
+    return begins_with(function, branch->layer, branch->stretch, "case") ||
+           begins_with(function, branch->layer, branch->stretch, "default");
 }
 
 /* What follows a `break` or a `goto` has a count of 0, though a label in it may have run. */
@@ -70,14 +75,16 @@ static bool holds_statements(const struct mapped_function *function, const struc
     return code.size && memchr(code.data, ';', code.size);
 }
 
-/* Whether the branch is inside a block that ends before the unreached code, and so has no say in it. */
-static bool is_in_earlier_block(const struct mapped_function *function, uint32_t layer, struct stretch branch,
-                                struct stretch unreached)
+/* Whether the branch is inside a block that ends before the unreached code, and so has no say in it. An `else if` that
+ * every run came to is no such block. */
+static bool is_in_earlier_block(const struct mapped_function *function, const struct code_region *around,
+                                struct stretch branch, struct stretch unreached)
 {
     FOR_EACH_REGION (region, function)
-        if (region->layer == layer && stretch_contains(region->stretch, branch) &&
+        if (region->layer == around->layer && stretch_contains(region->stretch, branch) &&
             region->stretch.end <= unreached.start && !stretch_contains(branch, region->stretch) &&
-            holds_statements(function, region))
+            holds_statements(function, region) &&
+            !(region->count == around->count && begins_with(function, region->layer, region->stretch, "if")))
             return true;
     return false;
 }
@@ -98,7 +105,7 @@ static const struct code_branch *guard_in_layer(const struct mapped_function *fu
         if (there.start == unreached.start && !branch->when_true && (is_one_way || is_case))
             return branch;
         if (is_one_way && !is_case && there.start >= around->stretch.start && there.end <= unreached.start &&
-            there.start >= best_start && !is_in_earlier_block(function, around->layer, there, unreached)) {
+            there.start >= best_start && !is_in_earlier_block(function, around, there, unreached)) {
             best = branch;
             best_start = there.start;
         }

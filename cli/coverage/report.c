@@ -30,6 +30,8 @@ json_t *coverage_figures_json(const json_t *exported)
     json_t *files = json_array(), *file;
     size_t index;
     json_array_foreach (json_object_get(exported, "files"), index, file) {
+        if (!document_count_at(file, "summary.lines.count")) /* a header that has only macros */
+            continue;
         json_t *row = json_pack("{s:o}", "path", document_text(document_text_at(file, "filename")));
         json_object_update_new(row, summary_json(json_object_get(file, "summary")));
         json_array_append_new(files, row);
@@ -67,7 +69,7 @@ static size_t common_folder_size(const json_t *files)
             size--;
     while (size && first[size - 1] != '/')
         size--;
-    return size;
+    return size > 1 ? size : 0;
 }
 
 static void add_row(struct table *table, const char *style, const json_t *figures, const char *name)

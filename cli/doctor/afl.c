@@ -61,7 +61,7 @@ bool check_afl(struct checklist *list, struct recipe *recipe)
         checklist_pass(list, "afl-fuzz %s (%s)%s", version, recipe->afl_fuzz,
                        afl_has_frameshift(version) ? "; shiftwork takes the place of its own FrameShift"
                                                    : "");
-    checklist_pass(list, "the mutator is %s", recipe->mutator);
+    checklist_pass(list, "the mutator is %s", recipe->mutator.path);
     return true;
 }
 

@@ -105,7 +105,7 @@ bool daemon_start(struct daemon *daemon, uv_loop_t *loop, struct supervisor *sup
     uv_poll_init(loop, &daemon->output_poll, daemon->output[0]);
     daemon->output_poll.data = daemon;
     uv_poll_start(&daemon->output_poll, UV_READABLE, on_output);
-    daemon->service = supervisor_add(supervisor, (struct service_hooks){daemon, prepare, exited});
+    daemon->service = supervisor_add(supervisor, (struct service_hooks){daemon, prepare, exited, false});
     return true;
 }
 

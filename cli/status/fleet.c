@@ -47,7 +47,9 @@ static void add_instance(struct table *table, const json_t *worker, const json_t
 {
     table_add(table, "", "%s", document_text_at(worker, "name"));
     table_add(table, "", "%s", document_text_at(instance, "name"));
-    table_add(table, "", "%s", document_text_at(instance, "role"));
+    const char *role = document_text_at(instance, "role"), *engine = document_text_at(instance, "engine");
+    bool is_plain = !*engine || strcmp(engine, "afl++") == 0 || strcmp(engine, role) == 0;
+    table_add(table, "", "%s%s%s", role, is_plain ? "" : ", ", is_plain ? "" : engine);
     add_build(table, instance);
     add_state(table, instance);
     add_count(table, instance, "executions_per_second");

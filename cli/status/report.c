@@ -94,10 +94,11 @@ static void print_credit(const struct screen *screen, const json_t *status)
         return;
     print_line(
         screen, "credit",
-        "edges first reached by the seeds %s, our mutator %s, our analyzers %s, AFL++'s own stages %s%s. "
+        "edges first reached by the seeds %s, our mutator %s, our analyzers %s, AFL++'s own stages %s%s%s. "
         "This is credit, not a controlled comparison.",
         count_at(status, "edges_by.seeds").text, count_at(status, "edges_by.mutator").text,
         count_at(status, "edges_by.analyzers").text, count_at(status, "edges_by.afl").text,
+        aside_at(status, "edges_by.other_engines", "by other engines").text,
         aside_at(status, "edges_by.unknown", "not known").text);
 }
 

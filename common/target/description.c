@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <wordexp.h>
 
 #include "common/afl_flags.h"
 #include "common/memory.h"
@@ -107,13 +106,10 @@ static void add_flag(struct words *flags, const char *flag, const char *value)
 static bool split_afl_args(const struct option_list *afl_args, struct words *words, struct err *err)
 {
     for (size_t i = 0; i < afl_args->count; i++) {
-        wordexp_t split;
-        if (wordexp(afl_args->items[i], &split, WRDE_NOCMD) != 0) {
+        if (!words_add_split(words, afl_args->items[i])) {
             err_record(err, 0, "--afl-args cannot be split into words: %s", afl_args->items[i]);
             return err_fix(err, "close every quote, and put quotes round any of | & ; < > ( ) { } ` $");
         }
-        add_copies(words, split.we_wordv, split.we_wordc);
-        wordfree(&split);
     }
     return true;
 }

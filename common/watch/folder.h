@@ -12,8 +12,9 @@ struct watched_folder {
     char *path;
     const char *instance; /* borrowed from the tree */
     enum folder_kind kind;
-    uint32_t serial; /* never used again: a queue that a resume has replaced gets another */
-    int watch;       /* inotify's descriptor, or -1 */
+    bool is_of_engine; /* not AFL++'s: its corpus, or its artifacts */
+    uint32_t serial;   /* never used again: a queue that a resume has replaced gets another */
+    int watch;         /* inotify's descriptor, or -1 */
     ino_t inode;
     struct timespec modified; /* at the last check */
     bool had_events;          /* since the last check */

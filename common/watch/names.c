@@ -35,6 +35,12 @@ bool name_is_input_folder(const char *name, enum folder_kind *kind)
     return true;
 }
 
+bool name_is_artifact(const char *name, enum folder_kind *kind)
+{
+    *kind = after(name, "timeout-") ? FOLDER_HANGS : FOLDER_CRASHES;
+    return name[0] != '.' && !after(name, "slow-unit-");
+}
+
 bool name_is_input(const char *name, enum folder_kind kind)
 {
     return name[0] != '.' && (kind == FOLDER_QUEUE || strcmp(name, "README.txt") != 0);

@@ -96,6 +96,7 @@ static bool adopt_folder(struct watch_tree *tree, const struct watched_instance 
     *folder = (struct watched_folder){.path = path,
                                       .instance = instance->name,
                                       .kind = kind,
+                                      .is_of_engine = instance->is_engine,
                                       .serial = ++tree->last_serial,
                                       .watch = -1,
                                       .inode = status.st_ino,
@@ -108,6 +109,15 @@ static bool adopt_folder(struct watch_tree *tree, const struct watched_instance 
     return true;
 }
 
+static bool has_folder(const struct watched_instance *instance, const char *name)
+{
+    char *path = must_format("%s/%s", instance->path, name);
+    struct stat status;
+    bool is_there = is_folder(path, &status);
+    free(path);
+    return is_there;
+}
+
 static void refresh_instance(struct watch_tree *tree, struct watched_instance *instance)
 {
     drop_lost_folders(tree, instance);
@@ -115,10 +125,15 @@ static void refresh_instance(struct watch_tree *tree, struct watched_instance *i
     remove_watch(tree, &instance->watch);
     try_watch(tree, instance->path, PARENT_EVENTS, &instance->watch);
 
-    char *queue = must_format("%s/queue", instance->path);
-    struct stat status;
-    instance->has_queue = is_folder(queue, &status);
-    free(queue);
+    instance->has_queue = has_folder(instance, "queue");
+    /* An export has a corpus too, and must not be given inputs. */
+    instance->is_engine = !instance->has_queue && has_folder(instance, CORPUS_FOLDER_NAME) &&
+                          has_folder(instance, ARTIFACTS_FOLDER_NAME);
+    if (instance->is_engine) {
+        instance->has_queue = adopt_folder(tree, instance, CORPUS_FOLDER_NAME, FOLDER_QUEUE);
+        adopt_folder(tree, instance, ARTIFACTS_FOLDER_NAME, FOLDER_CRASHES);
+        return;
+    }
     struct name_list list;
     struct err ignored; /* the watch has already said why */
     if (!instance->has_queue || !folder_list(instance->path, &list, &ignored))

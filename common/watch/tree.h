@@ -7,9 +7,9 @@
 struct watched_instance {
     char *name;
     char *path;
-    int watch; /* only while one of its folders is missing; otherwise -1 */
-    bool has_queue;
-    bool is_stale; /* its folders must be looked at again */
+    int watch;                 /* only while one of its folders is missing; otherwise -1 */
+    bool has_queue, is_engine; /* another engine's corpus counts as a queue */
+    bool is_stale;             /* its folders must be looked at again */
 };
 
 struct watch_tree {

@@ -118,12 +118,25 @@ static void count_oversized(struct watcher *watcher, const char *path, const str
                 (long long)status->st_size);
 }
 
+/* Its names are only hashes, and a name that says nothing would pass for a seed's. */
+static void mark_engines_own(char **name)
+{
+    if (strncmp(*name, IMPORT_PREFIX, strlen(IMPORT_PREFIX)) == 0)
+        return;
+    char *marked = must_format(ENGINE_FIND_PREFIX "%s", *name);
+    free(*name);
+    *name = marked;
+}
+
 bool watcher_next(struct watcher *watcher, struct sighting *sighting)
 {
     struct watched_folder *folder = most_urgent_folder(watcher);
     free(watcher->name);
     watcher->name = folder ? folder_take(folder) : NULL;
     if (!watcher->name)
+        return false;
+    enum folder_kind kind = folder->kind;
+    if (folder->is_of_engine && kind != FOLDER_QUEUE && !name_is_artifact(watcher->name, &kind))
         return false;
 
     char *path = must_format("%s/%s", folder->path, watcher->name);
@@ -132,8 +145,14 @@ bool watcher_next(struct watcher *watcher, struct sighting *sighting)
     enum settled outcome = settled_read(path, watcher->buffer, &status, &err);
     switch (outcome) {
     case SETTLED_READ:
-        *sighting = (struct sighting){folder->instance, watcher->name, folder->kind, folder->serial,
-                                      (struct bytes){watcher->buffer, (size_t)status.st_size}};
+        if (folder->is_of_engine && kind == FOLDER_QUEUE)
+            mark_engines_own(&watcher->name);
+        *sighting = (struct sighting){folder->instance,
+                                      watcher->name,
+                                      kind,
+                                      folder->serial,
+                                      (struct bytes){watcher->buffer, (size_t)status.st_size},
+                                      folder->is_of_engine};
         break;
     case SETTLED_BUSY:
         folder_defer(folder, watcher->name);
@@ -178,6 +197,14 @@ const char *watcher_instance(const struct watcher *watcher, size_t *cursor)
             return instance->name;
     }
     return NULL;
+}
+
+const char *watcher_engine_instance(const struct watcher *watcher, size_t *cursor)
+{
+    const char *name;
+    while ((name = watcher_instance(watcher, cursor)) && !watcher->tree.instances[*cursor - 1].is_engine)
+        continue;
+    return name;
 }
 
 uint64_t watcher_oversized(const struct watcher *watcher)

@@ -1,6 +1,6 @@
 /* watcher: gives the content of every finished file in the queue/, crashes/ and hangs/ folders of every AFL++
- * instance in OUT, at least once, and again when it changes. The caller pulls them at its own pace: what it
- * has not taken waits on disk. One thread only. */
+ * instance in OUT, and in the corpus/ and artifacts/ of every other engine's, at least once, and again when
+ * it changes. The caller pulls them at its own pace: what it has not taken waits on disk. One thread only. */
 #pragma once
 
 #include "common/err.h"
@@ -15,6 +15,7 @@ struct sighting {
     enum folder_kind kind;
     uint32_t folder_serial; /* ids in names mean the same entries for as long as this stays the same */
     struct bytes content;   /* never empty */
+    bool is_of_engine;      /* the instance is not AFL++'s */
 };
 
 /* On failure: NULL, and *err is set. */
@@ -36,7 +37,9 @@ void watcher_hurry(struct watcher *watcher, const char *instance, const char *na
 /* Gives every file once more. */
 void watcher_rewind(struct watcher *watcher);
 
-/* The name of each folder that has a queue/, one per call, from *cursor = 0; NULL after the last. */
+/* The name of each instance, one per call, from *cursor = 0; NULL after the last. */
 const char *watcher_instance(const struct watcher *watcher, size_t *cursor);
+/* The same for the instances that are not AFL++'s. */
+const char *watcher_engine_instance(const struct watcher *watcher, size_t *cursor);
 /* How many files were skipped for being over MAX_INPUT_BYTES. The log names each once. */
 uint64_t watcher_oversized(const struct watcher *watcher);

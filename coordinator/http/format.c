@@ -1,5 +1,6 @@
 #include "coordinator/http/format.h"
 
+#include <ctype.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -32,24 +33,34 @@ static json_t *hex_json(struct bytes bytes)
     return json_string(text);
 }
 
-/* The bytes of a record's header before its length, or else after it; or those that share the length's byte.
- */
+static struct bytes beginning_of(struct bytes content, uint32_t start, uint32_t end)
+{
+    if (start >= end)
+        return (struct bytes){0};
+    return bytes_slice(content, start, end - start > MAX_TAG_BYTES ? start + MAX_TAG_BYTES : end);
+}
+
+static bool is_word(struct bytes bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        if (!isalnum(bytes.data[i]))
+            return false;
+    return bytes.size == MAX_TAG_BYTES;
+}
+
+/* The bytes of a record's header before its length, unless a word follows that, as in PNG; or else those
+ * after it, or the bits that share its byte. */
 static struct bytes tag_of(const struct relation *r, struct bytes content, uint8_t *room)
 {
-    uint32_t start = r->record_start, end = r->pos;
     if (!relation_has_record(r) || r->kind != KIND_LENGTH || relation_is_in_region(r))
         return (struct bytes){0};
-    if (start >= end && r->bits && r->width == 1) {
-        *room = (uint8_t)(content.data[r->pos] & ~(((1U << r->bits) - 1) << r->shift));
-        return (struct bytes){room, 1};
-    }
-    if (start >= end) {
-        start = r->pos + r->width;
-        end = r->start < r->record_end ? r->start : r->record_end;
-    }
-    return start < end
-               ? bytes_slice(content, start, end - start > MAX_TAG_BYTES ? start + MAX_TAG_BYTES : end)
-               : (struct bytes){0};
+    struct bytes before = beginning_of(content, r->record_start, r->pos);
+    struct bytes after =
+        beginning_of(content, r->pos + r->width, r->start < r->record_end ? r->start : r->record_end);
+    if (before.size || !r->bits || r->width > 1)
+        return before.size && !is_word(after) ? before : after;
+    *room = (uint8_t)(content.data[r->pos] & ~(((1U << r->bits) - 1) << r->shift));
+    return (struct bytes){room, 1};
 }
 
 static const char *kind_of(const struct relation *r)

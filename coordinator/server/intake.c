@@ -165,10 +165,11 @@ static void store_result(const struct intake *intake, uint64_t input, struct res
 
     struct input_row row = corpus_get(store, input);
     struct task task = {JOB_ANALYZE, input};
+    bool is_seed = corpus_is_seed(store, input);
     enum priority priority;
     jobs_remove(store, task);
-    if (depth_next_priority(result, !row.lineage.parent, &priority))
-        jobs_add(store, task, priority, depth_next_turn(result, !row.lineage.parent));
+    if (depth_next_priority(result, is_seed, &priority))
+        jobs_add(store, task, priority, depth_next_turn(result, is_seed));
     if (result->outcome != OUTCOME_OK) {
         keep_if_added(store, input, result->outcome);
         return;

@@ -24,7 +24,7 @@ static bool build_analysis(struct store *store, uint64_t input, const struct sea
                            struct job *job, uint8_t **copy)
 {
     struct lineage lineage = corpus_get(store, input).lineage;
-    job->is_seed = !lineage.parent;
+    job->is_seed = corpus_is_seed(store, input);
     job->budget_ms = terms->budget_ms;
     job->content = corpus_content(store, input);
     if (!job->content.data)

@@ -75,7 +75,7 @@ static void queue_input(struct store *store, struct task task)
 {
     struct result_row result;
     enum priority priority;
-    bool is_seed = !corpus_get(store, task.subject).lineage.parent;
+    bool is_seed = corpus_is_seed(store, task.subject);
     if (!results_get(store, task.subject, &result))
         jobs_add(store, task, PRIORITY_ORDINARY, 0);
     else if (!result_is_current(store, &result))

@@ -129,8 +129,9 @@ static json_t *instance_json(const struct instance_report *instance, bool is_cur
 
 static json_t *role_and_build_json(const struct instance_report *instance, bool is_old)
 {
-    return json_pack("{s:s, s:o, s:s?, s:b}", "engine", "afl++", "role", document_text(role_of(instance)),
-                     "build", digest_is_given(&instance->build) ? digest_hex(&instance->build).text : NULL,
+    return json_pack("{s:s, s:o, s:s?, s:b}", "engine", engine_name(instance->engine), "role",
+                     document_text(role_of(instance)), "build",
+                     digest_is_given(&instance->build) ? digest_hex(&instance->build).text : NULL,
                      "old_build", is_old);
 }
 

@@ -50,7 +50,8 @@ json_t *outlook_json(struct store *store, const struct fleet *fleet)
 
 json_t *outlook_credit_json(const struct store_facts *facts)
 {
-    static const char *const keys[FINDER_COUNT] = {"unknown", "seeds", "afl", "mutator", "analyzers"};
+    static const char *const keys[FINDER_COUNT] = {"unknown", "seeds",     "afl",
+                                                   "mutator", "analyzers", "other_engines"};
     json_t *credit = json_object();
     uint64_t left = facts->edges; /* an earlier format has no credit to read */
     for (enum finder finder = FINDER_SEEDS; finder < FINDER_COUNT; finder++) {

@@ -41,7 +41,8 @@ const struct reason_kind reason_kinds[REASON_COUNT] = {
              "see whether the process is stopped (kill -CONT) or the host is swapping; otherwise restart it"},
     [REASON_MUTATOR_MISSING] = {.code = "mutator_missing",
                                 .advice = "restart it with AFL_CUSTOM_MUTATOR_LIBRARY set; `shiftwork doctor "
-                                          "OUT` prints the exact command"},
+                                          "OUT` prints the exact command. For another engine, preload or "
+                                          "link libshiftwork-libfuzzer, and do not strip the program"},
     [REASON_BUILTIN_FRAMESHIFT] =
         {.code = "builtin_frameshift",
          .advice =

@@ -1,5 +1,6 @@
 #include "coordinator/store/corpus.h"
 
+#include "common/watch/names.h"
 #include "coordinator/store/damage.h"
 
 bool provenance_is_given(const struct provenance *provenance)
@@ -72,6 +73,13 @@ bool corpus_describe(struct store *store, uint64_t input, struct listed_input *l
     if (row)
         *listed = listed_from(row);
     return row != NULL;
+}
+
+bool corpus_is_seed(struct store *store, uint64_t input)
+{
+    struct listed_input listed;
+    return corpus_describe(store, input, &listed) && !listed.parent &&
+           !strstr(listed.provenance.name, ENGINE_FIND_PREFIX);
 }
 
 void corpus_visit(struct store *store, uint64_t before, bool only_with_relations,

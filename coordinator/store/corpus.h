@@ -48,6 +48,8 @@ struct listed_input {
 
 /* False if there is no such input. */
 bool corpus_describe(struct store *store, uint64_t input, struct listed_input *listed);
+/* Whether it has no known parent, and no fuzzer is known to have made it. */
+bool corpus_is_seed(struct store *store, uint64_t input);
 /* Walks from the input below `before` to the oldest, until `visit` returns false. */
 void corpus_visit(struct store *store, uint64_t before, bool only_with_relations,
                   bool (*visit)(void *context, const struct listed_input *input), void *context);

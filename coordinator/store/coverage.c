@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/watch/names.h"
 #include "coordinator/store/corpus.h"
 #include "coordinator/store/results.h"
 #include "proto/wire/edges.h"
@@ -81,6 +82,8 @@ static enum finder finder_of(struct store *store, uint64_t input)
     const char *stage = strstr(name, "op:");
     if (!stage || provenance_is_given(&listed.provenance))
         return FINDER_SEEDS;
+    if (strstr(stage, ENGINE_FIND_PREFIX) == stage)
+        return FINDER_ENGINES;
     if (strstr(stage, "op:shiftwork") == stage)
         return FINDER_MUTATOR;
     return strstr(stage, ANALYZER_FIND_NAME) == stage ? FINDER_ANALYZERS : FINDER_AFL;

@@ -38,6 +38,7 @@ static const struct {
     {EDGES_BY("edges_by_afl", FINDER_AFL)},
     {EDGES_BY("edges_by_mutator", FINDER_MUTATOR)},
     {EDGES_BY("edges_by_analyzers", FINDER_ANALYZERS)},
+    {EDGES_BY("edges_by_engines", FINDER_ENGINES)},
     {FACT(cpu_ms)},
     {FACT(last_edge_cpu_ms)},
     {FACT(last_bug_cpu_ms)},

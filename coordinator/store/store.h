@@ -60,7 +60,15 @@ struct task {
 };
 
 /* What made the earliest input that reaches an edge. These values are stored: add at the end. */
-enum finder { FINDER_UNKNOWN, FINDER_SEEDS, FINDER_AFL, FINDER_MUTATOR, FINDER_ANALYZERS, FINDER_COUNT };
+enum finder {
+    FINDER_UNKNOWN,
+    FINDER_SEEDS,
+    FINDER_AFL,
+    FINDER_MUTATOR,
+    FINDER_ANALYZERS,
+    FINDER_ENGINES,
+    FINDER_COUNT
+};
 
 /* Numbers that are kept up as rows change, and saved with each commit, so that nothing is ever counted. */
 struct store_facts {

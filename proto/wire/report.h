@@ -48,7 +48,15 @@ enum instance_state {
     INSTANCE_STOPPED,
 };
 
+enum engine { ENGINE_AFL, ENGINE_LIBFUZZER, ENGINE_LIBAFL, ENGINE_COUNT };
+
+static inline const char *engine_name(enum engine engine)
+{
+    return engine == ENGINE_AFL ? "afl++" : engine == ENGINE_LIBAFL ? "libafl" : "libfuzzer";
+}
+
 struct instance_report {
+    enum engine engine;
     const char *name, *afl_version;
     const char *trouble; /* why it last failed */
     enum instance_state state;

@@ -290,6 +290,7 @@ static const struct wire_field instance_fields[] = {
     {TALLY(instance_report, settled_edges)},
     {FLAG(instance_report, needs_no_mutator)},
     {NAME(instance_report, role)},
+    {CHOICE(instance_report, engine, ENGINE_LIBAFL)},
     {TALLY(instance_report, seat)},
     {DIGEST(instance_report, target_build)},
     {0},

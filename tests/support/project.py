@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build")).resolve()
 SHIFTWORK = BUILD / "shiftwork"
 MUTATOR = BUILD / "libshiftwork-mutator.so"
+FRONT = BUILD / "libshiftwork-libfuzzer.so"
 TARGET_SOURCES = ROOT / "tests" / "targets"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shiftwork"
 

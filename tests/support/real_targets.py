@@ -7,8 +7,10 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional
 
 from support.afl import Afl
+from support.engines import libafl_library
 from support.project import CACHE, TARGET_SOURCES, locked
 
 SOURCES = TARGET_SOURCES / "real"
@@ -64,7 +66,7 @@ def _build(target: Target, afl: Afl, *flags: str) -> None:
     shutil.rmtree(out / ".work")
 
 
-def real_target(name: str, afl: Afl, cmplog: bool = False) -> Target:
+def real_target(name: str, afl: Afl, cmplog: bool = False, engine: Optional[str] = None) -> Target:
     """TEST_TARGETS_DIR may name a folder that tests/targets/real/build has already filled."""
     if built := os.environ.get("TEST_TARGETS_DIR"):
         return Target(Path(built) / name)
@@ -75,4 +77,6 @@ def real_target(name: str, afl: Afl, cmplog: bool = False) -> Target:
             _build(target, afl)
         if cmplog and not target.cmplog.exists():
             _build(target, afl, "--cmplog")
+        if engine and not (target.folder / engine).exists():
+            _build(target, afl, f"--{engine}", *([str(libafl_library())] if engine == "libafl" else []))
     return target

@@ -16,8 +16,10 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("afl", afl_versions(), ids=lambda afl: afl.version)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Groups share a slow fixture, so they start first instead of holding up the end."""
+    if "libafl" not in config.option.markexpr:
+        items[:] = [item for item in items if not item.get_closest_marker("libafl")]
     items.sort(key=lambda item: not item.get_closest_marker("xdist_group"))
 
 

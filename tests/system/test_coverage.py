@@ -79,16 +79,19 @@ def test_methods_and_templates_are_followed_in_sources_that_have_moved(processes
         };
         }
         extern "C" int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
-            if (size > 1 && data[0] == 'x' && data[1] == 'y')
-                return fonts::Machine().execute(data[0]) * 0;
-            return 0;
+            if (size > 1000)
+                return 0;
+            else if (size < 2 || data[1] != 'y')
+                return 0;
+            return fonts::Machine().execute(data[0]) * 0;
         }""")
     build = coverage_build(processes, short_tmp, source=short_tmp / "old/a.cc", compiler="clang++")
     (short_tmp / "old").rename(short_tmp / "new")
     state = campaign_of(processes, short_tmp / "state", b"a", b"xx")
     assert "--path-equivalence" in processes.shiftwork("coverage", "--state", state, "--", build).stderr
     moved = f"{short_tmp}/old,{short_tmp}/new"
-    (blocker,) = report_of(processes, state, "--path-equivalence", moved, "--", build)["blockers"]
+    blocker = report_of(processes, state, "--path-equivalence", moved, "--", build)["blockers"][0]
+    assert (blocker["source"], blocker["never"]) == ("else if (size < 2 || data[1] != 'y')", "false")
     assert blocker["functions_behind"][0] == "fonts::Machine::execute(int) const"
     assert len(blocker["functions_behind"]) == 2 and "fonts::scale<" in blocker["functions_behind"][1]
     assert Path(blocker["input"]["path"]).read_bytes() == b"xx"

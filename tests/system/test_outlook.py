@@ -30,7 +30,7 @@ def test_an_edge_is_credited_to_the_earliest_input_whatever_the_order_of_analysi
     analyzer = hub.analyzer()
     analyzer.upload(b"probe")
     analyze(analyzer, {b"ours": [1, 2, 3, 4, 5, 6], b"seed": [1], b"havoc": [1, 2, 3], b"probe": [1, 6, 7]})
-    credit = {"seeds": 1, "afl": 2, "mutator": 3, "analyzers": 1, "unknown": 0}
+    credit = {"seeds": 1, "afl": 2, "mutator": 3, "analyzers": 1, "other_engines": 0, "unknown": 0}
     assert hub.status()["edges_by"] == credit
     hub.restart()
     assert hub.status()["edges_by"] == credit

@@ -83,7 +83,7 @@ static void the_users_mutators_are_kept_and_ours_is_there_once(void **unused)
     struct err err;
     setenv("AFL_CUSTOM_MUTATOR_LIBRARY", "a.so:/old/libshiftwork-mutator.so;b.so", 1);
     assert_int_equal(describe(&target, "", &err), EXIT_DONE);
-    struct recipe recipe = {.target = &target, .mutator = "/new/libshiftwork-mutator.so"};
+    struct recipe recipe = {.target = &target, .mutator.path = "/new/libshiftwork-mutator.so"};
     struct fuzzer_role role = role_create(PLAIN_ROLE, &target);
     expect_words(recipe_environment(&recipe, &role), "AFL_CUSTOM_MUTATOR_LIBRARY",
                  "AFL_CUSTOM_MUTATOR_LIBRARY=a.so;b.so;/new/libshiftwork-mutator.so|");

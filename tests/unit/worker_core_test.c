@@ -128,7 +128,7 @@ static void step_after(uint64_t wait_ms)
 
 static void sight(const char *name, const char *text)
 {
-    worker_core_sight(world.core, &(struct sighting){"a", name, FOLDER_QUEUE, 1, bytes_of_text(text)});
+    worker_core_sight(world.core, &(struct sighting){"a", name, FOLDER_QUEUE, 1, bytes_of_text(text), false});
 }
 
 static void kill_worker(void)
@@ -145,9 +145,9 @@ static void start_worker(bool resync)
     kill_worker();
     world.ledger = ledger_open("worker.db", &err);
     assert_non_null(world.ledger);
-    world.core =
-        worker_core_create(world.ledger, (struct worker_ports){NULL, put_relations, put_find, publish,
-                                                               has_room, put_shared, rewind_files, ignore});
+    world.core = worker_core_create(world.ledger,
+                                    (struct worker_ports){NULL, put_relations, put_find, publish, has_room,
+                                                          put_shared, rewind_files, ignore, NULL});
     struct hello hello = {
         .role = ROLE_WORKER, .node = 1, .incarnation = 1, .mark = worker_core_mark(world.core)};
     world.session = session_create(&hello, "here", worker_core_handler(world.core),

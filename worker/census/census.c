@@ -5,11 +5,14 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/watch/names.h"
 #include "worker/census/afl_files.h"
 #include "worker/census/tally.h"
 
 /* How long a file's date may lie ahead before it is taken to be from before the clock was set back. */
 enum { DATE_SLACK_MS = 2000 };
+enum { LEAST_TIMED_MS = 900 };   /* for an engine's speed */
+enum { ENGINE_GONE_MS = 60000 }; /* of silence: no lock shows whether another engine runs */
 #define NEVER_SEEN INT64_MIN
 
 /* A file's date only says that it has changed, and how long before that was noticed. From there on, times are
@@ -32,6 +35,14 @@ struct instance {
 
     struct report_note report; /* the latest */
     int64_t reported_ms;
+    uint64_t finds; /* in all its reports, as is the next: other engines restart at each crash */
+    struct mutator_counts counts;
+
+    struct engine_note engine; /* the latest; its engine is AFL++ until one comes */
+    struct {
+        uint64_t executions;
+        int64_t at_ms;
+    } timed; /* when the speed was last worked out */
 };
 
 struct census {
@@ -95,13 +106,37 @@ void census_take_report(struct census *census, const char *name, const struct re
     struct instance *instance = instance_named(census, name);
     if (!instance)
         return;
+    struct worker_totals before = census->tally.totals;
     /* What a fuzzer did before this worker started, an earlier worker has counted. */
     if (report->incarnation == instance->report.incarnation)
         tally_add(&census->tally, &instance->report, report);
     else if (!instance->predates_us || instance->reported_ms != NEVER_SEEN)
         tally_add(&census->tally, &(struct report_note){0}, report);
+    instance->finds += census->tally.totals.finds - before.finds;
+    tally_add_counts(&instance->counts, before.mutator, census->tally.totals.mutator);
     instance->report = *report;
     instance->reported_ms = (int64_t)clock_monotonic_ms();
+}
+
+void census_take_engine_note(struct census *census, const char *name, const struct engine_note *note)
+{
+    struct instance *instance = instance_named(census, name);
+    if (!instance)
+        return;
+    int64_t now_ms = (int64_t)clock_monotonic_ms(), elapsed_ms = now_ms - instance->timed.at_ms;
+    struct afl_figures *figures = &instance->figures;
+    uint64_t before = note->incarnation == instance->engine.incarnation ? instance->engine.executions : 0;
+    /* What a fuzzer did before this worker started, an earlier worker has counted. */
+    uint64_t growth = instance->engine.engine == ENGINE_AFL ? 0 : tally_growth(before, note->executions);
+    census->tally.totals.executions += growth;
+    figures->executions += growth;
+    if (elapsed_ms >= LEAST_TIMED_MS) {
+        figures->executions_per_second =
+            (figures->executions - instance->timed.executions) * 1000 / (uint64_t)elapsed_ms;
+        instance->timed.executions = figures->executions;
+        instance->timed.at_ms = now_ms;
+    }
+    instance->engine = *note;
 }
 
 static bool is_dated_ahead(const struct census *census, const struct file_time *time)
@@ -224,6 +259,28 @@ static struct instance_report describe(const struct census *census, const struct
         .mutator = tally_counts_of(&instance->report)};
 }
 
+/* All that is known of it comes from its mutator. One without ours may be running, for all that shows. */
+static struct instance_report describe_engine(const struct census *census, const struct instance *instance)
+{
+    const struct report_note *report = &instance->report;
+    bool is_reporting = instance->reported_ms != NEVER_SEEN;
+    uint64_t silent_ms =
+        (uint64_t)(census->now_ms - (is_reporting ? instance->reported_ms : census->created_ms));
+    bool is_running = instance->engine.stands_back || (is_reporting && silent_ms < ENGINE_GONE_MS);
+    return (struct instance_report){.engine = instance->engine.engine == ENGINE_LIBAFL ? ENGINE_LIBAFL
+                                                                                       : ENGINE_LIBFUZZER,
+                                    .name = instance->name,
+                                    .state = is_running ? INSTANCE_RUNNING : INSTANCE_STOPPED,
+                                    .mutator_loaded = is_reporting,
+                                    .needs_no_mutator = instance->engine.stands_back,
+                                    .pid = is_running ? report->pid : 0,
+                                    .quiet_ms = instance->engine.stands_back ? 0 : silent_ms,
+                                    .executions = instance->figures.executions,
+                                    .executions_per_second = instance->figures.executions_per_second,
+                                    .finds = instance->finds,
+                                    .mutator = instance->counts};
+}
+
 void census_begin(struct census *census, uint64_t unix_ms)
 {
     census->now_ms = (int64_t)clock_monotonic_ms();
@@ -238,12 +295,17 @@ struct instance_report *census_look(struct census *census, const char *name)
     if (!instance)
         return NULL;
     if (instance->round != census->round) {
-        update(census, instance);
+        bool is_engine = afl_file_written_ms(instance->folder, ARTIFACTS_FOLDER_NAME) &&
+                         !afl_file_written_ms(instance->folder, "queue");
+        if (is_engine)
+            instance->predates_us |= census->round == 1;
+        else
+            update(census, instance);
         instance->round = census->round;
         instance->row = census->row_count++;
         census->rows =
             must_reserve(census->rows, &census->row_capacity, census->row_count, sizeof *census->rows);
-        census->rows[instance->row] = describe(census, instance);
+        census->rows[instance->row] = (is_engine ? describe_engine : describe)(census, instance);
     }
     return &census->rows[instance->row];
 }

@@ -1,4 +1,4 @@
-/* census: how each AFL++ instance in OUT is doing, from its files and its mutator's reports. It reads a file
+/* census: how each instance in OUT is doing, from its files and its mutator's reports. It reads a file
  * again only once that has changed. One thread. */
 #pragma once
 
@@ -11,6 +11,7 @@ struct census *census_create(const char *out);
 void census_destroy(struct census *census); /* accepts NULL */
 
 void census_take_report(struct census *census, const char *name, const struct report_note *report);
+void census_take_engine_note(struct census *census, const char *name, const struct engine_note *note);
 
 /* A round looks at each instance, and then forgets those that it did not look at. */
 void census_begin(struct census *census, uint64_t unix_ms);

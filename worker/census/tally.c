@@ -13,7 +13,7 @@ struct mutator_counts tally_counts_of(const struct report_note *report)
                                    .analyzer_finds = report->analyzer_finds};
 }
 
-static void add_counts(struct mutator_counts *total, struct mutator_counts before, struct mutator_counts now)
+void tally_add_counts(struct mutator_counts *total, struct mutator_counts before, struct mutator_counts now)
 {
     total->lookups += tally_growth(before.lookups, now.lookups);
     total->hits += tally_growth(before.hits, now.hits);
@@ -33,7 +33,7 @@ static uint64_t all_finds(const struct report_note *report)
 
 void tally_add(struct tally *tally, const struct report_note *before, const struct report_note *now)
 {
-    add_counts(&tally->totals.mutator, tally_counts_of(before), tally_counts_of(now));
+    tally_add_counts(&tally->totals.mutator, tally_counts_of(before), tally_counts_of(now));
     tally->totals.finds += tally_growth(all_finds(before), all_finds(now));
     for (size_t i = 0; i < now->operator_count; i++) {
         struct named_count *total = named_totals_at(&tally->operators, now->operators[i].name);

@@ -12,6 +12,7 @@ struct tally {
 
 /* Adds what happened between two reports from one loading of the mutator. */
 void tally_add(struct tally *tally, const struct report_note *before, const struct report_note *now);
+void tally_add_counts(struct mutator_counts *total, struct mutator_counts before, struct mutator_counts now);
 struct mutator_counts tally_counts_of(const struct report_note *report);
 
 static inline uint64_t tally_growth(uint64_t before, uint64_t now)

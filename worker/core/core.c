@@ -87,15 +87,16 @@ void worker_core_sight(struct worker_core *core, const struct sighting *sighting
     core->state.files_seen += sighting->kind == FOLDER_QUEUE && (!is_known || entry.is_foreign);
     struct message message = {.type = MESSAGE_HOLD, .digests = {&digest, 1}};
     if (!entry.is_foreign)
-        message = (struct message){.type = MESSAGE_INPUT,
-                                   .input = {.content = sighting->content,
-                                             .outcome = outcome,
-                                             .parent = relatives.parent,
-                                             .untrimmed = relatives.untrimmed,
-                                             .new_edges = name_may_have_new_edge(sighting->name),
-                                             .wanted = was_wanted(core, &digest),
-                                             .instance = sighting->instance,
-                                             .name = sighting->name}};
+        message = (struct message){
+            .type = MESSAGE_INPUT,
+            .input = {.content = sighting->content,
+                      .outcome = outcome,
+                      .parent = relatives.parent,
+                      .untrimmed = relatives.untrimmed,
+                      .new_edges = !sighting->is_of_engine && name_may_have_new_edge(sighting->name),
+                      .wanted = was_wanted(core, &digest),
+                      .instance = sighting->instance,
+                      .name = sighting->name}};
     entry.tag = ++core->last_tag;
     session_submit(core->session, &message, entry.tag);
     ledger_put(core->ledger, &digest, outcome, entry);
@@ -270,6 +271,8 @@ static void on_received(void *context, const struct message *message)
         if (core->held_find_count == MAX_HELD_FINDS && !core->state.trouble && !publish(core, &err))
             note_trouble(core, &err);
         hold_find(core, message->delivery.content);
+        if (message->delivery.outcome == OUTCOME_OK && core->ports.offer_find)
+            core->ports.offer_find(core->ports.context, message->delivery.content);
         break;
     case MESSAGE_SHARED:
         take_shared(core, &message->delivery);

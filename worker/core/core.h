@@ -22,6 +22,8 @@ struct worker_ports {
     void (*rewind)(void *context);
     /* The session has brought news: soon, sight more files and call worker_core_step(). */
     void (*wake)(void *context);
+    /* May be NULL. Also gets each find that is no crash, for the fuzzers that take only files. */
+    void (*offer_find)(void *context, struct bytes content);
 };
 
 struct worker_core_state {

@@ -12,6 +12,7 @@
 #include "common/memory.h"
 #include "worker/build_cache.h"
 #include "worker/census/afl_files.h"
+#include "worker/engines/engines.h"
 #include "worker/fuzzers/console.h"
 #include "worker/fuzzers/limits.h"
 #include "worker/fuzzers/mending.h"
@@ -53,6 +54,7 @@ struct fuzzer {
 struct fuzzers {
     const struct recipe *recipe;
     struct roster *roster;
+    struct engines *engines;
     struct named_totals accounts;
     struct build_cache targets, other_builds;
     struct supervisor *supervisor;
@@ -245,7 +247,7 @@ static void start(struct fuzzer *fuzzer)
     if (!roster_save(all->roster, fuzzer->index, &err))
         log_err(LOG_LEVEL_WARNING, &err);
     fuzzer->role = roster_role(all->roster, fuzzer->index);
-    fuzzer->service = supervisor_add(all->supervisor, (struct service_hooks){fuzzer, prepare, exited});
+    fuzzer->service = supervisor_add(all->supervisor, (struct service_hooks){fuzzer, prepare, exited, false});
 }
 
 /* One with work of its own needs no seeds, so it does not wait for a coordinator that may be away. */
@@ -261,13 +263,15 @@ static void start_those_ready(struct fuzzers *fuzzers)
         if (!fuzzer->service && roster_has_role(fuzzers->roster, i) && has_inputs(fuzzer))
             start(fuzzer);
     }
+    engines_start(fuzzers->engines, fuzzers->seeds);
 }
 
-bool fuzzers_can_resume(const char *out, unsigned count)
+bool fuzzers_can_resume(const struct recipe *recipe)
 {
-    bool all_have_work = true;
-    for (unsigned i = 0; i < count && all_have_work; i++) {
-        char *folder = must_format("%s/" FUZZER_NAME, out, i);
+    /* Another engine that has no corpus yet takes AFL++'s queue. */
+    bool all_have_work = recipe->count > 0 || engines_can_resume(recipe);
+    for (unsigned i = 0; i < recipe->count && all_have_work; i++) {
+        char *folder = must_format("%s/" FUZZER_NAME, recipe->out, i);
         all_have_work = workplace_has_work(folder);
         free(folder);
     }
@@ -281,6 +285,7 @@ struct fuzzers *fuzzers_create(struct supervisor *supervisor, const struct recip
     fuzzers->recipe = recipe;
     fuzzers->roster = roster;
     fuzzers->supervisor = supervisor;
+    fuzzers->engines = engines_create(supervisor, recipe, &fuzzers->accounts);
     fuzzers->created_ms = clock_monotonic_ms();
     char *logs = must_format("%s/" LOCAL_FOLDER "/logs", recipe->out);
     struct err err;
@@ -317,6 +322,7 @@ void fuzzers_destroy(struct fuzzers *fuzzers)
         free(fuzzer->trouble);
         role_free(&fuzzer->role);
     }
+    engines_destroy(fuzzers->engines);
     named_totals_free(&fuzzers->accounts);
     free(fuzzers->seeds);
     free(fuzzers);
@@ -324,7 +330,7 @@ void fuzzers_destroy(struct fuzzers *fuzzers)
 
 bool fuzzers_need_seeds(const struct fuzzers *fuzzers)
 {
-    bool is_one_waiting = false;
+    bool is_one_waiting = engines_need_seeds(fuzzers->engines);
     for (unsigned i = 0; i < fuzzers->recipe->count; i++)
         is_one_waiting |= !has_inputs(&fuzzers->members[i]);
     return is_one_waiting && !fuzzers->is_stopped;
@@ -355,6 +361,7 @@ struct named_counts fuzzers_role_counts(const struct fuzzers *fuzzers)
 
 void fuzzers_tend(struct fuzzers *fuzzers)
 {
+    engines_tend(fuzzers->engines);
     workplace_clear_stale_lock(fuzzers->recipe->out);
     for (unsigned i = 0; i < fuzzers->recipe->count; i++) {
         struct fuzzer *fuzzer = &fuzzers->members[i];
@@ -369,7 +376,8 @@ void fuzzers_tend(struct fuzzers *fuzzers)
 
 const char *fuzzers_name(const struct fuzzers *fuzzers, size_t index)
 {
-    return index < fuzzers->recipe->count ? fuzzers->members[index].name : NULL;
+    return index < fuzzers->recipe->count ? fuzzers->members[index].name
+                                          : engines_name(fuzzers->engines, index - fuzzers->recipe->count);
 }
 
 /* One that has failed stays so until it fuzzes, or each try would pass for a recovery. */
@@ -416,6 +424,10 @@ static void review_role(struct fuzzer *fuzzer, struct instance_report *row)
 
 void fuzzers_review(struct fuzzers *fuzzers, size_t index, struct instance_report *row)
 {
+    if (index >= fuzzers->recipe->count) {
+        engines_review(fuzzers->engines, index - fuzzers->recipe->count, row);
+        return;
+    }
     struct fuzzer *fuzzer = &fuzzers->members[index];
     row->supervised = true;
     row->state = state_of(fuzzer);
@@ -442,6 +454,7 @@ void fuzzers_review(struct fuzzers *fuzzers, size_t index, struct instance_repor
 void fuzzers_stop(struct fuzzers *fuzzers)
 {
     fuzzers->is_stopped = true;
+    engines_stop(fuzzers->engines);
     for (unsigned i = 0; i < fuzzers->recipe->count; i++) {
         count_for_role(&fuzzers->members[i], 0); /* its CPU time cannot be read once it has ended */
         if (fuzzers->members[i].service)
@@ -456,10 +469,10 @@ bool fuzzers_have_ended(const struct fuzzers *fuzzers)
         if (service ? service_phase(service) != PHASE_ENDED : !fuzzers->is_stopped)
             return false;
     }
-    return true;
+    return engines_have_ended(fuzzers->engines);
 }
 
 const struct err *fuzzers_refusal(const struct fuzzers *fuzzers)
 {
-    return fuzzers->is_refused ? &fuzzers->refusal : NULL;
+    return fuzzers->is_refused ? &fuzzers->refusal : engines_refusal(fuzzers->engines);
 }

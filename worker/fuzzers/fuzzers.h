@@ -1,4 +1,5 @@
-/* fuzzers: the afl-fuzz processes that this host runs itself, as OUT/fuzzer-0, OUT/fuzzer-1 and so on. One
+/* fuzzers: the afl-fuzz processes that this host runs itself, as OUT/fuzzer-0, OUT/fuzzer-1 and so on, and
+ * through engines.h the other engines. One
  * that has worked is started again for as long as it takes. Use it from the loop's thread only. */
 #pragma once
 
@@ -15,8 +16,8 @@ struct fuzzers *fuzzers_create(struct supervisor *supervisor, const struct recip
                                struct roster *roster, const char *seeds);
 void fuzzers_destroy(struct fuzzers *fuzzers); /* after the supervisor is closed; accepts NULL */
 
-/* Whether the first `count` fuzzers in `out` all have work of their own to go on from. */
-bool fuzzers_can_resume(const char *out, unsigned count);
+/* Whether all have work to go on from. */
+bool fuzzers_can_resume(const struct recipe *recipe);
 bool fuzzers_need_seeds(const struct fuzzers *fuzzers);
 void fuzzers_give_seeds(struct fuzzers *fuzzers, const char *seeds);
 /* Those without a role wait for fuzzers_give_seats(), whose arguments are as for roster_fill(). */

@@ -16,6 +16,7 @@
 #include "worker/supervisor/child.h"
 
 #define MUTATOR_FILE "libshiftwork-mutator.so"
+#define FRONT_FILE "libshiftwork-libfuzzer.so"
 #define MUTATOR_VARIABLE "AFL_CUSTOM_MUTATOR_LIBRARY"
 #define LIBRARY_SEPARATORS ";:,"
 
@@ -53,13 +54,13 @@ static bool find_afl_fuzz(struct recipe *recipe, struct err *err)
     return err_fix(err, "install AFL++ (apt install afl++), or name its afl-fuzz with --afl-fuzz PATH");
 }
 
-static char *find_beside_executable(void)
+static char *find_beside_executable(const char *name)
 {
     static const char *const folders[] = {".", SHIFTWORK_MUTATOR_DIR};
     char *executable = realpath("/proc/self/exe", NULL), *found = NULL;
     char *slash = executable ? strrchr(executable, '/') : NULL;
     for (size_t i = 0; slash && !found && i < COUNT_OF(folders); i++) {
-        char *path = must_format("%.*s/%s/" MUTATOR_FILE, (int)(slash - executable), executable, folders[i]);
+        char *path = must_format("%.*s/%s/%s", (int)(slash - executable), executable, folders[i], name);
         found = realpath(path, NULL);
         free(path);
     }
@@ -67,40 +68,59 @@ static char *find_beside_executable(void)
     return found;
 }
 
+/* afl-fuzz and the loader would each cut some paths in two. */
+static bool make_listable(struct library *library, const char *separators, struct err *err)
+{
+    library->fd = -1;
+    if (!strpbrk(library->path, separators))
+        return true;
+    library->fd = open(library->path, O_RDONLY | O_CLOEXEC);
+    if (library->fd < 0)
+        return err_errno(err, errno, "open %s", library->path);
+    free(library->path);
+    library->path = must_format("/proc/%d/fd/%d", (int)getpid(), library->fd);
+    return true;
+}
+
 static bool find_mutator(struct recipe *recipe, struct err *err)
 {
     const char *given = recipe->settings->mutator;
-    recipe->mutator = given ? realpath(given, NULL) : find_beside_executable();
-    if (!recipe->mutator) {
-        if (given)
-            err_record(err, errno, "find the mutator %s", given);
-        else
-            err_record(err, 0, MUTATOR_FILE " is neither beside shiftwork nor in %s", SHIFTWORK_MUTATOR_DIR);
-        return err_fix(err, "build or install all of shiftwork, or name the library with --mutator FILE");
-    }
-    if (!strpbrk(recipe->mutator, LIBRARY_SEPARATORS))
-        return true;
-    /* afl-fuzz would cut this path in two. */
-    recipe->mutator_fd = open(recipe->mutator, O_RDONLY | O_CLOEXEC);
-    if (recipe->mutator_fd < 0)
-        return err_errno(err, errno, "open %s", recipe->mutator);
-    free(recipe->mutator);
-    recipe->mutator = must_format("/proc/%d/fd/%d", (int)getpid(), recipe->mutator_fd);
-    return true;
+    recipe->mutator.path = given ? realpath(given, NULL) : find_beside_executable(MUTATOR_FILE);
+    if (recipe->mutator.path)
+        return make_listable(&recipe->mutator, LIBRARY_SEPARATORS, err);
+    if (given)
+        err_record(err, errno, "find the mutator %s", given);
+    else
+        err_record(err, 0, MUTATOR_FILE " is neither beside shiftwork nor in %s", SHIFTWORK_MUTATOR_DIR);
+    return err_fix(err, "build or install all of shiftwork, or name the library with --mutator FILE");
 }
 
 bool recipe_find_programs(struct recipe *recipe, struct err *err)
 {
-    recipe->mutator_fd = -1;
     return find_afl_fuzz(recipe, err) && find_mutator(recipe, err);
+}
+
+bool recipe_find_front(struct recipe *recipe, struct err *err)
+{
+    if ((recipe->front.path = find_beside_executable(FRONT_FILE)))
+        return make_listable(&recipe->front, ": ", err);
+    err_record(err, 0, FRONT_FILE " is neither beside shiftwork nor in %s", SHIFTWORK_MUTATOR_DIR);
+    return err_fix(err, "build or install all of shiftwork");
+}
+
+static void free_library(struct library *library)
+{
+    if (library->path && library->fd >= 0)
+        close(library->fd);
+    free(library->path);
 }
 
 void recipe_free(struct recipe *recipe)
 {
-    if (recipe->mutator && recipe->mutator_fd >= 0)
-        close(recipe->mutator_fd);
+    free_library(&recipe->mutator);
+    free_library(&recipe->front);
+    engine_roles_free(&recipe->engines);
     free(recipe->afl_fuzz);
-    free(recipe->mutator);
 }
 
 static void add_flag(struct words *words, const char *flag, const char *value)
@@ -155,7 +175,7 @@ struct words recipe_arguments(const struct recipe *recipe, const struct fuzzer_r
 /* The user's own mutators, then ours. */
 static char *list_mutators(const struct recipe *recipe, const struct words *theirs)
 {
-    char *list = must_format("%s", recipe->mutator);
+    char *list = must_format("%s", recipe->mutator.path);
     for (size_t i = theirs->count; i-- > 0;) {
         char *longer = must_format("%s;%s", theirs->items[i], list);
         free(list);
@@ -190,7 +210,8 @@ struct words recipe_environment(const struct recipe *recipe, const struct fuzzer
     /* The built-in FrameShift would overwrite our mutants. Versions without it only warn of a typo. */
     child_set_variable(&environment, "AFL_FRAMESHIFT_DISABLE", "1");
     /* In minutes; by default 20 or 30. Roles are of use only if their finds soon reach each other. */
-    if (recipe->is_in_fleet || (recipe->count > 1 && strcmp(role->name, PLAIN_ROLE) != 0))
+    if (recipe->is_in_fleet || recipe->engines.fuzzers ||
+        (recipe->count > 1 && strcmp(role->name, PLAIN_ROLE) != 0))
         set_default(&environment, "AFL_SYNC_TIME", "1");
     /* In seconds; by default its first minute is silent. */
     set_default(&environment, "AFL_FUZZER_STATS_UPDATE_INTERVAL", "4");

@@ -18,6 +18,9 @@ struct fuzzer_settings {
     uint64_t time_s;
     int mix; /* an enum mix_choice */
     const char *cmplog_build, *laf_build;
+    const char *libfuzzer_build;
+    double libfuzzer_share;
+    struct option_list libfuzzer_args;
     struct option_list sanitizer_builds;
 };
 

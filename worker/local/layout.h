@@ -7,3 +7,6 @@
 
 enum { LOCAL_SCHEMA_VERSION = 1 };
 #define FUZZER_NAME "fuzzer-%u" /* of each instance that we start, in OUT */
+#define ENGINE_NAME "%s-%u"     /* the same for another engine, after its role */
+/* Tells a mutator in another engine its OUT/NAME. */
+#define FUZZER_FOLDER_VARIABLE "SHIFTWORK_FUZZER_FOLDER"

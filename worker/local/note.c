@@ -32,5 +32,7 @@ bool note_decode(struct bytes datagram, struct note *note)
         return false;
     if (note->kind == NOTE_WANT)
         return is_file_name(note->want.entry);
+    if (note->kind == NOTE_ENGINE)
+        return note->engine.engine < ENGINE_COUNT;
     return note->kind == NOTE_REPORT && is_report(&note->report);
 }

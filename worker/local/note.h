@@ -2,7 +2,7 @@
  * host, so a note is its struct's bytes; the receiver checks them. */
 #pragma once
 
-#include "proto/digest.h"
+#include "proto/wire/report.h"
 
 enum {
     NOTE_VERSION = 0x53574e01, /* "SWN" and a number, raised when a struct below changes */
@@ -12,7 +12,7 @@ enum {
     NOTE_REPORT_MS = 1000, /* reports come no oftener than this, but for the first and the last */
 };
 
-enum note_kind { NOTE_WANT = 1, NOTE_REPORT };
+enum note_kind { NOTE_WANT = 1, NOTE_REPORT, NOTE_ENGINE };
 
 /* The fuzzer is working on an input that has no result. Sent again at later picks while that lasts. */
 struct want_note {
@@ -45,6 +45,14 @@ struct report_note {
     struct operator_counts operators[NOTE_MAX_OPERATORS];
 };
 
+/* What afl-fuzz's files would tell of it. It comes with each report of a mutator in another engine. */
+struct engine_note {
+    uint64_t incarnation;
+    uint64_t executions;  /* of all mutants, since the mutator was loaded */
+    uint32_t engine;      /* enum engine */
+    uint32_t stands_back; /* 1 when the harness has its own mutator. No other note follows. */
+};
+
 struct note {
     uint32_t version;               /* NOTE_VERSION */
     uint32_t kind;                  /* enum note_kind */
@@ -52,6 +60,7 @@ struct note {
     union {
         struct want_note want;
         struct report_note report;
+        struct engine_note engine;
     };
 };
 

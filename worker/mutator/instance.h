@@ -17,3 +17,6 @@ struct instance {
     bool is_isolated;        /* AFL_NO_SYNC: it must be given no bytes of any other fuzzer's inputs */
     bool builtin_frameshift; /* it is on, and overwrites our mutants */
 };
+
+/* Sets the first two from the path of the instance's folder. False if that has no name, or is too long. */
+bool instance_name_folders(struct instance *instance, const char *folder);

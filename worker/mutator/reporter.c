@@ -11,18 +11,18 @@ enum { NAMED_TRAIT_SET = (1 << NAMED_TRAITS) - 1 };
 
 _Static_assert((int)NAMED_TRAITS <= (int)NOTE_MAX_OPERATORS, "a report has room for every operator");
 
-static void send_note(const struct reporter *reporter, enum note_kind kind, struct note *note)
+static void send_note(const struct instance *instance, enum note_kind kind, struct note *note)
 {
     note->version = NOTE_VERSION;
     note->kind = kind;
-    memcpy(note->instance, reporter->instance->name, sizeof note->instance);
-    mailbox_send(reporter->instance->local_folder, note);
+    memcpy(note->instance, instance->name, sizeof note->instance);
+    mailbox_send(instance->local_folder, note);
 }
 
 static void send_report(const struct reporter *reporter)
 {
     struct note note = {.report = reporter->totals};
-    send_note(reporter, NOTE_REPORT, &note);
+    send_note(reporter->instance, NOTE_REPORT, &note);
 }
 
 void reporter_start(struct reporter *reporter, const struct instance *instance)
@@ -52,7 +52,7 @@ void reporter_count_lookup(struct reporter *reporter, const struct lookup_answer
         return;
     struct note note = {.report = {0}}; /* the larger member, so that no byte is sent unset */
     note.want = answer->want;
-    send_note(reporter, NOTE_WANT, &note);
+    send_note(reporter->instance, NOTE_WANT, &note);
 }
 
 void reporter_count_mutant(struct reporter *reporter, trait_set used)
@@ -81,4 +81,11 @@ void reporter_stop(struct reporter *reporter)
 {
     reporter->totals.leaving = 1;
     send_report(reporter);
+}
+
+void reporter_tell_engine(const struct instance *instance, const struct engine_note *engine)
+{
+    struct note note = {.report = {0}};
+    note.engine = *engine;
+    send_note(instance, NOTE_ENGINE, &note);
 }

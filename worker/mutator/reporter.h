@@ -21,3 +21,5 @@ void reporter_count_find(struct reporter *reporter, trait_set used);
 void reporter_tick(struct reporter *reporter, uint64_t now_ms);
 /* Sends the last report. */
 void reporter_stop(struct reporter *reporter);
+/* For an engine that is not AFL++. */
+void reporter_tell_engine(const struct instance *instance, const struct engine_note *engine);

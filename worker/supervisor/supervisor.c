@@ -76,7 +76,7 @@ static void take_exit(struct service *service, int wait_status, const struct err
     service->pid = 0;
     bool is_wanted = service->restart.phase == PHASE_RUNNING &&
                      service->hooks.exited(service->hooks.context, wait_status, failure);
-    step(service, is_wanted ? EVENT_FAILED : EVENT_RETIRED);
+    step(service, !is_wanted ? EVENT_RETIRED : service->hooks.paces_itself ? EVENT_NOT_READY : EVENT_FAILED);
 }
 
 static void spawn(struct service *service)

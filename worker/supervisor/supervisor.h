@@ -19,6 +19,7 @@ struct service_hooks {
     enum readiness (*prepare)(void *context, struct child_command *command, struct err *failure);
     /* It exited unasked, or could not be started at all (`failure`, otherwise NULL). True starts it again. */
     bool (*exited)(void *context, int wait_status, const struct err *failure);
+    bool paces_itself; /* by NOT_READY_YET, so it gets no back-off after an exit */
 };
 
 /* `ended` is called from the loop after a service has ended for good. It may close the supervisor. */

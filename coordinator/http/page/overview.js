@@ -96,7 +96,7 @@ function prospects({ outlook, edges_by: by }) {
     card(
       "Edges first reached by",
       bars([["the seeds", by.seeds], ["our mutator", by.mutator], ["our analyzers", by.analyzers], ["AFL++'s own stages", by.afl],
-        ...(by.unknown ? [["not known", by.unknown]] : [])]),
+        ...[["other engines", by.other_engines], ["not known", by.unknown]].filter(([, edges]) => edges)]),
       element("p.faint", "This is credit, not a controlled comparison: each builds on what the others found."),
     ),
   ];
@@ -117,7 +117,7 @@ const FUZZER_COLUMNS = [
   ...NAME_AND_STATE,
   ["Role", (row) => row.role],
   ["Build", (row) => element("span", row.build?.slice(0, 8) ?? "–", " ", row.old_build && badge("old build"))],
-  ["AFL++", (row) => row.afl_version.replace(/^\++/, "")],
+  ["Engine", (row) => `${row.engine} ${row.afl_version.replace(/^\++/, "")}`],
   figure("Executions/s", "executions_per_second"),
   figure("Queue", "queue_size"),
   figure("Edges", "edges"),

@@ -27,6 +27,8 @@ NAMED_ARMS = {
     for arm in (
         Arm(BASELINE),
         Arm("shiftwork", BUILD),
+        Arm("quarter-libfuzzer", BUILD, libfuzzer_share=0.25),
+        Arm("half-libfuzzer", BUILD, libfuzzer_share=0.5),
         Arm("frameshift-off", env={"AFL_FRAMESHIFT_DISABLE": "1"}),
     )
 }
@@ -68,12 +70,14 @@ def parse_arguments() -> argparse.Namespace:
         nargs="+",
         default=[NAMED_ARMS[BASELINE], NAMED_ARMS["shiftwork"]],
         metavar="ARM",
-        help="stock and shiftwork (the default), frameshift-off, or NAME=BUILD_FOLDER for another build",
+        help="stock and shiftwork (the default), frameshift-off, quarter-libfuzzer, half-libfuzzer, "
+        "or NAME=BUILD_FOLDER for another build",
     )
     add("--starts", nargs="+", choices=["seeded", "empty", "levelled"], default=["seeded"])
     add("--levelling-seconds", type=positive, default=900, help="stock's time to level off (default 900)")
     add("--fuzzers", type=int, choices=range(1, MOST_FUZZERS + 1), default=1, help="in each arm (default 1)")
     add("--cmplog", action="store_true", help="give every arm the `cmplog` build that lies beside `target`")
+    add("--engine", choices=["libfuzzer", "libafl"], help="fuzz the build of that name, and not with AFL++")
     add("--afl", choices=[afl.version for afl in afl_versions()], default=newest_afl().version)
     add("--jobs", type=positive, default=1, help="trials at a time (default 1)")
     add("--no-bind", action="store_true", help="on a shared machine: do not bind each fuzzer to a core")
@@ -82,9 +86,10 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def target_of(text: str, settings: Settings) -> Target:
+def target_of(text: str, settings: Settings, arms: list[Arm]) -> Target:
     if text in (*BINARY_FORMATS, "json") and not Path(text).exists():
-        return real_target(text, settings.afl, settings.cmplog)
+        engine = "libfuzzer" if any(arm.libfuzzer_share for arm in arms) else settings.engine
+        return real_target(text, settings.afl, settings.cmplog, engine)
     return Target(Path(text).resolve())
 
 
@@ -99,6 +104,7 @@ def pin_conditions(settings: Settings, targets: list[Target], arms: list[Arm]) -
     """Refuses to mix these trials with earlier ones that ran under other conditions."""
     now = {"seconds": str(settings.seconds), "AFL++": settings.afl.version, "cmplog": str(settings.cmplog)}
     now |= {"fuzzers": str(settings.fuzzers), "levelling time": str(settings.levelling_seconds)}
+    now["engine"] = settings.engine or "afl++"
     for target in targets:
         cmplog = [target.cmplog] if settings.cmplog else []
         seeds = sorted(path for path in target.seeds.rglob("*") if path.is_file()) or [target.seeds / "*"]
@@ -140,8 +146,10 @@ def main() -> None:
     options = parse_arguments()
     afl = next(afl for afl in afl_versions() if afl.version == options.afl)
     settings = Settings(afl, options.seconds, options.cmplog, options.results.resolve(), options.keep,
-                        options.fuzzers, options.levelling_seconds)
-    targets = [target_of(text, settings) for text in options.targets]
+                        options.fuzzers, options.levelling_seconds, options.engine)
+    if options.engine and (options.fuzzers > 1 or options.cmplog):
+        sys.exit("campaign: --engine runs one fuzzer, with its own tracing of comparisons")
+    targets = [target_of(text, settings, options.arms) for text in options.targets]
     for names in ([target.folder.name for target in targets], [arm.name for arm in options.arms]):
         if len(set(names)) < len(names):
             sys.exit(f"campaign: two of these have the same name: {' '.join(names)}")

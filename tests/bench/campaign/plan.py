@@ -1,6 +1,7 @@
 """The arms of the comparison, and the trials to run."""
 
 import shlex
+import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Optional
@@ -11,6 +12,9 @@ from support.real_targets import Target
 
 BASELINE = "stock"
 
+# These engines end at each crash.
+RESTARTING = 'trap "kill \\$!; wait; exit" TERM; while :; do "$@" & wait $!; done'
+
 Command = tuple[list[str], dict[str, str]]  # with its own variables
 
 
@@ -19,6 +23,7 @@ class Arm:
     name: str
     build: Optional[Path] = None  # shiftwork's build folder; None for afl-fuzz alone
     env: dict[str, str] = field(default_factory=dict)
+    libfuzzer_share: float = 0  # of shiftwork's fuzzers
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Settings:
     keep: bool
     fuzzers: int = 1
     levelling_seconds: float = 900
+    engine: Optional[str] = None  # "libfuzzer" or "libafl", as the only fuzzer of every arm
 
 
 @dataclass(frozen=True)
@@ -60,8 +66,25 @@ class Trial:
                            results=self.settings.results / "levelling")
         return Trial(settings, self.target, "seeded", Arm(BASELINE), 0)
 
+    def _engine_command(self, engine: str, seeds: Path, out: Path, core: Optional[int]) -> list[str]:
+        """The engine has the same flags alone as shiftwork gives it."""
+        program, own = self.target.folder / engine, out / f"{engine}-0"
+        bound = [] if core is None else ["taskset", "--cpu-list", str(core)]
+        if self.arm.build:
+            config = self.folder / "roles.ini"
+            config.write_text(f"[fuzzer.{engine}]\nengine = {engine}\nbuild = {program}\n")
+            return [*bound, str(self.arm.build / "shiftwork"), "run", "--config", str(config), "--analyzers", "1",
+                    "--afl-fuzz", str(self.settings.afl.fuzz), "-i", str(seeds), "-o", str(out), "--",
+                    str(self.target.program)]
+        (own / "artifacts").mkdir(parents=True)
+        shutil.copytree(seeds, own / "corpus")
+        return [*bound, "sh", "-c", RESTARTING, "sh", str(program), f"-artifact_prefix={own}/artifacts/",
+                "-timeout=10", "-print_final_stats=1", str(own / "corpus")]
+
     def commands(self, seeds: Path, out: Path, core: Optional[int]) -> list[Command]:
         """None has -s, with which afl-fuzz stops favouring quick inputs."""
+        if self.settings.engine:
+            return [(self._engine_command(self.settings.engine, seeds, out, core), {})]
         flags = [] if core is None else ["-b", str(core)]
         cmplog = self.target.cmplog if self.settings.cmplog else None
         fuzzer, count = str(self.settings.afl.fuzz), self.settings.fuzzers
@@ -71,6 +94,9 @@ class Trial:
         if self.arm.build:
             own = ["--fuzzers", str(count), "--analyzers", "1", "--afl-fuzz", fuzzer]
             own += ["--cmplog-build", str(cmplog)] if count > 1 and cmplog else []
+            if self.arm.libfuzzer_share:
+                own += ["--libfuzzer-build", str(self.target.folder / "libfuzzer")]
+                own += ["--libfuzzer-share", str(self.arm.libfuzzer_share)]
             own += ["--afl-args", shlex.join(flags)]
             return [([str(self.arm.build / "shiftwork"), "run", *own, *rest], {})]
         if count == 1:

@@ -101,7 +101,8 @@ def write_report(settings: Settings, trials: list[Trial]) -> str:
             cases[trial.case][trial.arm.name].append(Outcome.load(trial.record))
     tables = "\n".join(
         [
-            f"Edges after {settings.seconds:g} CPU seconds with AFL++ {settings.afl.version}"
+            f"Edges after {settings.seconds:g} CPU seconds with "
+            f"{settings.engine or f'AFL++ {settings.afl.version}'}"
             f"{' and cmplog' if settings.cmplog else ''}. Fuzzers in each arm: {settings.fuzzers}. "
             f"Ratios and two-sided Mann-Whitney p-values are against `{BASELINE}`.\n",
             _table(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -75,7 +76,9 @@ def _instances(out: Path) -> list[Path]:
 def _saved(out: Path) -> set[str]:
     """As text, which is cheap enough to list ten times a second."""
     folders = [folder for at in _instances(out) for name in ("queue", "crashes") for folder in at.glob(name)]
-    return {f"{folder}/{name}" for folder in folders for name in os.listdir(folder) if name.startswith("id:")}
+    of_engines = [folder.parent / name for folder in out.glob("*/artifacts") for name in ("corpus", "artifacts")]
+    return {f"{folder}/{name}" for folder in folders + of_engines if folder.exists() for name in os.listdir(folder)
+            if name.startswith("id:") or (folder in of_engines and not name.startswith("."))}
 
 
 def _watch(trial: Trial, campaign: list[Process], meter: Meter, out: Path) -> dict[Path, float]:
@@ -110,13 +113,23 @@ def _curve(trial: Trial, queue: dict[Path, float], seeds: Path) -> tuple[list[tu
     return list(curve.items()), curve.get(0.0, 0)
 
 
-def _mutator_status(trial: Trial, out: Path) -> dict[str, object]:
+def _status(trial: Trial, out: Path) -> dict[str, dict[str, object]]:
     if not trial.arm.build:
-        return {}
+        return {"mutator": {}}
     status = subprocess.run(
         [trial.arm.build / "shiftwork", "status", "--json", "--state", out], capture_output=True
     )
-    return dict(json.loads(status.stdout)["mutator"])
+    return dict(json.loads(status.stdout))
+
+
+def _executions(trial: Trial, out: Path, status: dict[str, dict[str, object]]) -> int:
+    if not (trial.settings.engine or trial.arm.libfuzzer_share):
+        return sum(int(fuzzer_stats(instance).get("execs_done", 0)) for instance in _instances(out))
+    if trial.arm.build:
+        return int(str(status["fuzzers"]["executions"]))
+    log = (trial.folder / "log").read_text(errors="replace")
+    counts = [int(count) for count in re.findall(r"^(?:#|stat::number_of_executed_units: )(\d+)", log, re.M)]
+    return sum(count for count, following in zip(counts, [*counts[1:], 0]) if following < count)
 
 
 def _fuzz(trial: Trial, seeds: Path, out: Path, core: Optional[int]) -> dict[Path, float]:
@@ -151,13 +164,13 @@ def run_trial(trial: Trial, core: Optional[int]) -> Outcome:
     trial.folder.mkdir(parents=True)
     seeds, out = _seeds(trial), trial.folder / "out"
     seen = {path: when for path, when in _fuzz(trial, seeds, out, core).items() if path.exists()}
-    queue = {path: when for path, when in seen.items() if path.parent.name == "queue"}
+    queue = {path: when for path, when in seen.items() if path.parent.name in ("queue", "corpus")}
     if not queue:
         raise TrialError(f"fuzzing never began: see {trial.folder}/log")
-    executions = sum(int(fuzzer_stats(instance).get("execs_done", 0)) for instance in _instances(out))
+    status = _status(trial, out)
     curve, start_edges = _curve(trial, queue, seeds)
     bugs = first_triggers(trial.target, seen)
-    outcome = Outcome(curve, executions, _mutator_status(trial, out), start_edges, bugs)
+    outcome = Outcome(curve, _executions(trial, out, status), status["mutator"], start_edges, bugs)
     if trial.settings.keep:
         _keep_corpus(trial, queue)
     partial = trial.record.with_suffix(".partial")

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "common/afl_flags.h"
-#include "worker/local/layout.h"
 #include "worker/mutator/load.h"
 
 static void set_size(size_t *size, const char *text)
@@ -98,28 +97,13 @@ static bool has_builtin_frameshift_on(void)
     return file_contains("/proc/self/exe", SWITCH) || file_contains(program_invocation_name, SWITCH);
 }
 
-/* By name and not through "..": the instance's folder may be a link to another disk. */
-static bool name_folders(struct instance *instance, const char *folder)
-{
-    size_t end = strlen(folder);
-    while (end > 0 && folder[end - 1] == '/')
-        end--;
-    size_t start = end;
-    while (start > 0 && folder[start - 1] != '/')
-        start--;
-    return start < end &&
-           snprintf(instance->name, NOTE_NAME_BYTES, "%.*s", (int)(end - start), folder + start) <
-               NOTE_NAME_BYTES &&
-           snprintf(instance->local_folder, PATH_MAX, "%.*s" LOCAL_FOLDER, (int)start, folder) < PATH_MAX;
-}
-
 bool instance_discover(struct instance *instance)
 {
     *instance = (struct instance){.min_size = 1, .max_size = MAX_INPUT_BYTES};
     const char *folder = getenv("__AFL_OUT_DIR");
     if (!folder)
         folder = getenv("AFL_CUSTOM_INFO_OUT");
-    if (!folder || !name_folders(instance, folder))
+    if (!folder || !instance_name_folders(instance, folder))
         return false;
     set_size(&instance->min_size, getenv("AFL_INPUT_LEN_MIN"));
     set_size(&instance->max_size, getenv("AFL_INPUT_LEN_MAX"));

@@ -14,7 +14,8 @@ static const struct source *source_of_layer(const struct mapped_function *functi
     return &function->layers[layer].file->source;
 }
 
-static bool begins_with(const struct mapped_function *function, uint32_t layer, struct stretch stretch, const char *word)
+static bool begins_with(const struct mapped_function *function, uint32_t layer, struct stretch stretch,
+                        const char *word)
 {
     struct bytes code = source_code(source_of_layer(function, layer), stretch);
     struct mention first;
@@ -75,8 +76,8 @@ static bool holds_statements(const struct mapped_function *function, const struc
     return code.size && memchr(code.data, ';', code.size);
 }
 
-/* Whether the branch is inside a block that ends before the unreached code, and so has no say in it. An `else if` that
- * every run came to is no such block. */
+/* Whether the branch is inside a block that ends before the unreached code, and so has no say in it. An `else
+ * if` that every run came to is no such block. */
 static bool is_in_earlier_block(const struct mapped_function *function, const struct code_region *around,
                                 struct stretch branch, struct stretch unreached)
 {

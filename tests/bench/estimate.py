@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("results", type=Path, nargs="+", help="folders that `campaign --results` filled")
     options = parser.parse_args()
     outcomes = [Outcome.load(path) for folder in options.results for path in folder.glob("*/*/*.json")]
-    print("| Going on to | Curves | Median error, as a factor | Within a factor of 3 | Estimated over found |")
+    print("| Going on to | Curves | Median error, as a factor | Within a factor of 3 | Estimated / found |")
     print("| --- | --- | --- | --- | --- |")
     for growth in GROWTHS:
         known_s = options.seconds / growth
@@ -32,7 +32,8 @@ def main() -> None:
         factors = [(max(pair) + 1) / (min(pair) + 1) for pair in pairs]
         close = sum(factor <= 3 for factor in factors) / len(factors)
         bias = sum(guess for guess, _ in pairs) / sum(found for _, found in pairs)
-        print(f"| {growth:g} times as long | {len(pairs)} | {median(factors):.1f} | {close:.0%} | {bias:.2f} |")
+        print(f"| {growth:g} times as long | {len(pairs)} | {median(factors):.1f} | {close:.0%} "
+              f"| {bias:.2f} |")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ EDGES, EDGES_PER_INPUT, PATHS = 20000, 400, 20000
 
 
 def fill(path: Path, count: int) -> None:
-    """Low edges are common and high ones rare, as in a parser. Inputs share paths, as hit counts make them."""
+    """As in a parser, low edges are common, high ones are rare, and many inputs share a path."""
     rng = random.Random(1)
     paths = [sorted({int(EDGES * rng.random() ** 8) for _ in range(EDGES_PER_INPUT)}) for _ in range(PATHS)]
     packed = [pack_edges(edges) for edges in paths]

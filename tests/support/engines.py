@@ -17,7 +17,8 @@ class NoLibAfl(Exception):
 def libafl_library() -> Path:
     """The first call on a machine takes minutes."""
     with locked(CACHE / "libafl"):
-        done = subprocess.run([TARGET_SOURCES / "libafl/build", CACHE / "libafl"], capture_output=True, text=True)
+        done = subprocess.run([TARGET_SOURCES / "libafl/build", CACHE / "libafl"], capture_output=True,
+                              text=True)
     if done.returncode == CANNOT_BE_HAD:
         raise NoLibAfl(done.stderr.strip())
     if done.returncode != 0:

@@ -48,7 +48,8 @@ class Campaign:
         (self.folder / "roles.ini").write_text(config)
         if not (self.folder / "seeds").exists():
             make_seeds(self.folder / "seeds", *seeds)
-        return ("run", "--config", self.folder / "roles.ini", "-i", self.folder / "seeds", "-o", self.out, *flags,
+        return ("run", "--config", self.folder / "roles.ini", "-i", self.folder / "seeds", "-o", self.out,
+                *flags,
                 "--", self.afl.compile(source))
 
     def start(self, *words, **options):
@@ -66,7 +67,8 @@ class Campaign:
         return self.process.wait_for(meets, f"{name} to be so")
 
     def wait_for_file(self, pattern, start):
-        self.process.wait_for(lambda: any(content.startswith(start) for content in contents(self.out, pattern)),
+        self.process.wait_for(lambda: any(content.startswith(start) for content in contents(self.out,
+                                                                                            pattern)),
                               f"{start} in {pattern}")
 
 
@@ -110,7 +112,8 @@ def test_a_find_of_each_engine_reaches_the_other(engine, short_tmp, campaign):
 
 def test_a_share_of_the_fuzzers_run_libfuzzer_and_resume(processes, short_tmp, campaign):
     flags = "--libfuzzer-build", engine_build("libfuzzer", DOORS, short_tmp / "build"), "--fuzzers"
-    assert "--fuzzers 2 or more" in processes.shiftwork(*campaign.words(DOORS, [b"a"], *flags, 1), expect=2).stderr
+    assert "--fuzzers 2 or more" in processes.shiftwork(*campaign.words(DOORS, [b"a"], *flags, 1),
+                                                        expect=2).stderr
     for _ in range(2):
         campaign.start(DOORS, [], *flags, 2, "--libfuzzer-share", 1)
         row = campaign.wait_for_instance("libfuzzer-0", lambda row: row["state"] == "running"
@@ -163,7 +166,8 @@ def test_a_bug_that_ends_every_start_slows_the_restarts_and_is_told(processes, s
 
 @pytest.mark.parametrize("way", ["preloaded", "linked", "address", "memory", "undefined"])
 def test_a_libfuzzer_of_your_own_is_served(afl, processes, short_tmp, way):
-    flags = {"preloaded": [], "linked": [BUILD / "libshiftwork-libfuzzer.a", "-s"]}.get(way, [f"-fsanitize={way}"])
+    flags = {"preloaded": [], "linked": [BUILD / "libshiftwork-libfuzzer.a", "-s"]}.get(way,
+                                                                                        [f"-fsanitize={way}"])
     build = engine_build("libfuzzer", NESTED, short_tmp / "build", *flags)
     out, hub = short_tmp / "out", Coordinator(processes, short_tmp / "state")
     corpus = make_seeds(out / "mine/corpus", nested())
@@ -199,7 +203,8 @@ def test_the_engines_mutations_go_on_with_no_worker_and_we_add_no_coverage(proce
 
 
 def test_a_stripped_program_fuzzes_on_without_us(processes, short_tmp):
-    said, doors = run_preloaded(processes, short_tmp, engine_build("libfuzzer", DOORS, short_tmp / "build", "-s"))
+    said, doors = run_preloaded(processes, short_tmp,
+                                engine_build("libfuzzer", DOORS, short_tmp / "build", "-s"))
     assert b"the right " in doors and said.count("the program is stripped") == 1
 
 
@@ -211,5 +216,6 @@ def test_a_harness_keeps_its_own_mutator(processes, short_tmp, place):
     if place == "library":
         processes.run("cc", "-shared", "-fPIC", "-o", short_tmp / "own.so", own)
         flags = ["-Wl,--no-as-needed", short_tmp / "own.so"]
-    said, doors = run_preloaded(processes, short_tmp, engine_build("libfuzzer", DOORS, short_tmp / "build", *flags))
+    said, doors = run_preloaded(processes, short_tmp,
+                                engine_build("libfuzzer", DOORS, short_tmp / "build", *flags))
     assert doors == {b"the left d"} and "a custom mutator of its own" in said

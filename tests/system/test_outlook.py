@@ -52,7 +52,8 @@ def test_cpu_time_counts_from_the_last_edge_and_the_last_bug(processes, short_tm
     assert hub.status()["outlook"]["cpu_ms_since_edge"] is None
     worker.upload(b"boom", outcome=CRASH)
     job = analyzer.expect("job")
-    analyzer.send("replay", job=job["id"], input=digest(b"boom"), build=BUILD, runs=3, crashes=3, signature="a")
+    analyzer.send("replay", job=job["id"], input=digest(b"boom"), build=BUILD, runs=3, crashes=3,
+                  signature="a")
     assert analyzer.settle()
     spend(3)
     worker.upload(b"one")
@@ -89,12 +90,14 @@ def test_a_run_ends_on_a_plateau(afl, processes, short_tmp, analyzers):
 
 def test_a_minimized_export_keeps_every_edge_in_no_more_files_than_afl_cmin(afl, processes, short_tmp):
     target, out = real_target("x509", afl), short_tmp / "out"
-    run = processes.start_shiftwork("run", "-i", target.seeds, "-o", out, "--fuzzers", 1, "--", target.program)
+    run = processes.start_shiftwork("run", "-i", target.seeds, "-o", out, "--fuzzers", 1, "--",
+                                    target.program)
     run.wait_for(lambda: figure(processes, out, "inputs", "analyzed") >= 400, "a corpus")
     assert run.stop() == 0
     processes.shiftwork("export", "--state", out, short_tmp / "all")
     processes.shiftwork("export", "--minimize", "--state", out, short_tmp / "few")
-    processes.run(afl.bin / "afl-cmin", "-e", "-i", short_tmp / "all/corpus", "-o", short_tmp / "theirs", "--",
+    processes.run(afl.bin / "afl-cmin", "-e", "-i", short_tmp / "all/corpus", "-o", short_tmp / "theirs",
+                  "--",
                   target.program, env={"AFL_ALLOW_TMP": "1"})
     every, few = contents(short_tmp, "all/corpus/*"), contents(short_tmp, "few/corpus/*")
     edges = edges_of(afl, target.program, list(every))

@@ -71,6 +71,15 @@ def test_a_database_of_the_third_format_serves(processes, short_tmp):
     assert [sent.get("content", sent.get("size")) for sent in worker.take_all("relations")] == [FRAMED, 5]
 
 
+def test_edges_of_an_earlier_format_have_no_credit_and_those_of_the_fifth_keep_theirs(processes, short_tmp):
+    load("campaign-format-1.sql", short_tmp / "first/campaign.db")
+    assert Coordinator(processes, short_tmp / "first").status()["edges_by"]["unknown"] == 2
+    load("campaign-format-5.sql", short_tmp / "fifth/campaign.db")
+    hub = Coordinator(processes, short_tmp / "fifth")
+    assert [hub.status()["edges_by"][finder] for finder in ("seeds", "mutator", "unknown")] == [1, 2, 0]
+    assert hub.worker(node=1).expect("find")["content"] == b"added"
+
+
 def test_an_emptied_database_of_the_release_is_refused(processes, short_tmp):
     load("campaign-format-1.sql", short_tmp / "campaign.db").write_bytes(b"")
     assert "is empty" in processes.shiftwork("coordinator", "--state", short_tmp, expect=1).stderr

@@ -43,6 +43,9 @@ static void add_libfuzzers_flags(struct words *words, const struct recipe *recip
     words_add(words, must_format("-timeout=%" PRIu64, timeout_s));
     words_add(words,
               must_format("-len_control=100")); /* its default, which a custom mutator would turn off */
+    /* It would rewrite its inputs several times as often as it finds one, and each version needs an analysis.
+     */
+    words_add(words, must_format("-reduce_inputs=0"));
     if (target->max_length < MAX_INPUT_BYTES)
         words_add(words, must_format(MAX_LENGTH_FLAG "%" PRIu64, target->max_length));
     /* It takes one, and no folder of tokens. */

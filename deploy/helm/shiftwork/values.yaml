@@ -9,6 +9,7 @@ target:
   # Other builds of it in the image, which are spread over the fuzzers. Analyzers run every input on the sanitizer builds.
   cmplogBuild: ""
   lafBuild: ""
+  libfuzzerBuild: ""
   sanitizerBuilds: []
   # Empty: workers start from the campaign's inputs.
   seeds: /target/seeds

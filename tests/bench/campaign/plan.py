@@ -73,7 +73,8 @@ class Trial:
         if self.arm.build:
             config = self.folder / "roles.ini"
             config.write_text(f"[fuzzer.{engine}]\nengine = {engine}\nbuild = {program}\n")
-            return [*bound, str(self.arm.build / "shiftwork"), "run", "--config", str(config), "--analyzers", "1",
+            return [*bound, str(self.arm.build / "shiftwork"), "run", "--config", str(config), "--analyzers",
+                    "1",
                     "--afl-fuzz", str(self.settings.afl.fuzz), "-i", str(seeds), "-o", str(out), "--",
                     str(self.target.program)]
         (own / "artifacts").mkdir(parents=True)

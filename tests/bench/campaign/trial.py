@@ -76,8 +76,10 @@ def _instances(out: Path) -> list[Path]:
 def _saved(out: Path) -> set[str]:
     """As text, which is cheap enough to list ten times a second."""
     folders = [folder for at in _instances(out) for name in ("queue", "crashes") for folder in at.glob(name)]
-    of_engines = [folder.parent / name for folder in out.glob("*/artifacts") for name in ("corpus", "artifacts")]
-    return {f"{folder}/{name}" for folder in folders + of_engines if folder.exists() for name in os.listdir(folder)
+    of_engines = [folder.parent / name for folder in out.glob("*/artifacts")
+                  for name in ("corpus", "artifacts")]
+    return {f"{folder}/{name}" for folder in folders + of_engines if folder.exists()
+            for name in os.listdir(folder)
             if name.startswith("id:") or (folder in of_engines and not name.startswith("."))}
 
 

@@ -16,7 +16,8 @@ CRASH = 1
 
 def use_a_phone(page):
     page.driver.command_executor._commands["cdp"] = "POST", "/session/$sessionId/goog/cdp/execute"
-    command(page, "Emulation.setDeviceMetricsOverride", width=375, height=667, deviceScaleFactor=1, mobile=True)
+    command(page, "Emulation.setDeviceMetricsOverride", width=375, height=667, deviceScaleFactor=1,
+            mobile=True)
     command(page, "Emulation.setTouchEmulationEnabled", enabled=True)
 
 
@@ -65,7 +66,8 @@ def test_every_view_comes_back_after_an_outage(coordinator, port, page):
     worker.upload(b"calm", name="the calm one")
     page.driver.get(f"http://127.0.0.1:{port}/")
     page.wait_for_text("connected", "td")
-    for view, wanted in ("crash?id=1", "abort in"), ("input?id=1", "no known field"), ("inputs?q=calm", "calm one"):
+    for view, wanted in ("crash?id=1", "abort in"), ("input?id=1", "no known field"), ("inputs?q=calm",
+                                                                                       "calm one"):
         coordinator.process.kill()
         page.wait_for_text("start it again", "#trouble")
         page.wait_for_text("What is shown here is from 20", "#trouble")

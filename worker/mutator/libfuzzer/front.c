@@ -22,14 +22,16 @@ enum {
 
 /* A mutant that comes back as a pick has joined the corpus. */
 struct past_mutant {
-    uint32_t check; /* the half of its hash that is not its place */
-    trait_set used; /* empty for the engine's */
+    uint32_t check : 31;     /* the part of its hash that is not its place */
+    uint32_t is_shorter : 1; /* than the pick, so the engine may keep it for that alone */
+    trait_set used;          /* empty for the engine's */
 };
 
 /* The engine takes an input, and then stacks mutations on it. Ours have a depth of their own, so each starts
  * from that input again. */
 struct pick {
     uint64_t hash;
+    size_t size;
     bool is_ours;   /* it has relations, and the draw went our way */
     bool in_region; /* its mutants are made in the subject's open region */
     bool is_fresh;  /* it has had no mutant yet */
@@ -135,12 +137,13 @@ static struct past_mutant *past_of(struct front *front, uint64_t hash)
 static void count_first_pick(struct front *front, struct bytes input, uint64_t hash)
 {
     struct past_mutant *past = past_of(front, hash);
-    bool is_find = past->check == hash >> 32;
+    bool is_find = past->check == hash >> 33;
     if (!is_find || !past->used)
         pace_count_useful(&front->pace, input.size);
     if (!is_find)
         return;
-    yield_count_find(&front->yield, past->used, true);
+    if (!past->is_shorter) /* most of the rest have only a new hit count */
+        yield_count_find(&front->yield, past->used, false);
     if (past->used)
         reporter_count_find(&front->reporter, past->used);
     else
@@ -162,16 +165,20 @@ static void begin_pick(struct front *front, struct bytes input, uint64_t hash, u
 {
     if (now_us >= front->chores_due_us)
         do_chores(front, now_us);
-    struct lookup_answer answer = known_inputs_pick(front->known, input, hash, now_us);
+    bool is_first_hit;
+    struct lookup_answer answer = known_inputs_pick(front->known, input, hash, now_us, &is_first_hit);
     reporter_count_lookup(&front->reporter, &answer);
+    front->reporter.totals.first_pick_hits += is_first_hit; /* which `status` shows as the inputs used */
     if (answer.first_pick)
         count_first_pick(front, input, hash);
     struct rng *rng = &front->mutation.rng;
     uint32_t share =
         answer.subject.relation_count ? pace_mutant_count(&front->pace, input.size, front->planned) : 0;
     struct pick *pick = &front->pick;
-    *pick = (struct pick){
-        .hash = hash, .is_ours = rng_below(rng, share + ROUND_EXECUTIONS) < share, .is_fresh = true};
+    *pick = (struct pick){.hash = hash,
+                          .size = input.size,
+                          .is_ours = rng_below(rng, share + ROUND_EXECUTIONS) < share,
+                          .is_fresh = true};
     if (pick->is_ours)
         subject_load(&front->subject, answer.subject);
     else if ((pick->repairs = has_checksum(answer.subject)))
@@ -220,7 +227,8 @@ static size_t hand_over(struct front *front, struct bytes mutant, trait_set used
     front->pick.is_fresh = false;
     front->last_used = used;
     front->last_hash = hash_bytes(HASH_SEED, mutant);
-    *past_of(front, front->last_hash) = (struct past_mutant){(uint32_t)(front->last_hash >> 32), used};
+    *past_of(front, front->last_hash) =
+        (struct past_mutant){(uint32_t)(front->last_hash >> 33), mutant.size < front->pick.size, used};
     front->note.executions++;
     return mutant.size;
 }

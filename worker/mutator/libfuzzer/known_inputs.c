@@ -20,6 +20,7 @@ struct slot {
     uint64_t picked_us, due_us;
     struct relation *relations;
     uint32_t size, count, misses;
+    bool has_hit;
 };
 
 struct known_inputs {
@@ -99,7 +100,7 @@ static void ask(struct known_inputs *known, struct slot *slot, struct lookup_ans
 }
 
 struct lookup_answer known_inputs_pick(struct known_inputs *known, struct bytes input, uint64_t hash,
-                                       uint64_t now_us)
+                                       uint64_t now_us, bool *is_first_hit)
 {
     struct slot *slot = slot_for(known, hash, input.size);
     struct lookup_answer answer = {.subject.input = input,
@@ -110,6 +111,8 @@ struct lookup_answer known_inputs_pick(struct known_inputs *known, struct bytes 
     } else if (now_us >= slot->due_us && now_us >= known->query_due_us) {
         ask(known, slot, &answer, now_us);
     }
+    *is_first_hit = slot->count && !slot->has_hit;
+    slot->has_hit |= *is_first_hit;
     slot->picked_us = now_us;
     answer.subject = (struct annotated){input, slot->relations, slot->count};
     answer.source = slot->count ? SOURCE_RESULT : SOURCE_NONE;

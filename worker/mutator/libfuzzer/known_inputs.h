@@ -14,4 +14,4 @@ void known_inputs_destroy(struct known_inputs *known); /* accepts NULL */
  * It asks the database for a small share of the time at most, and has the caller send a few wants a second at
  * most. */
 struct lookup_answer known_inputs_pick(struct known_inputs *known, struct bytes input, uint64_t hash,
-                                       uint64_t now_us);
+                                       uint64_t now_us, bool *is_first_hit);

@@ -44,7 +44,7 @@ spec:
             {{- with $.Values.target.seeds }}
             - {{ printf "--seeds=%s" . | quote }}
             {{- end }}
-            {{- range $flag, $given := dict "mix" $values.mix "cmplog-build" $.Values.target.cmplogBuild "laf-build" $.Values.target.lafBuild }}
+            {{- range $flag, $given := dict "mix" $values.mix "cmplog-build" $.Values.target.cmplogBuild "laf-build" $.Values.target.lafBuild "libfuzzer-build" $.Values.target.libfuzzerBuild }}
             {{- with $given }}
             - {{ printf "--%s=%s" $flag . | quote }}
             {{- end }}

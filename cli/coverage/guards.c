@@ -6,7 +6,7 @@
 #include "common/memory.h"
 
 #define FOR_EACH_REGION(region, function)                                                                    \
-    for (const struct code_region *region = (function)->regions;                                             \
+    for (const struct code_region *(region) = (function)->regions;                                           \
          (region) < (function)->regions + (function)->region_count; (region)++)
 
 static const struct source *source_of_layer(const struct mapped_function *function, uint32_t layer)
@@ -18,8 +18,10 @@ static bool begins_with(const struct mapped_function *function, uint32_t layer, 
                         const char *word)
 {
     struct bytes code = source_code(source_of_layer(function, layer), stretch);
+    const uint8_t *start = code.data;
     struct mention first;
-    return source_next_mention(&code, &first) && bytes_equal(first.name, bytes_of_text(word));
+    return source_next_mention(&code, &first) && first.name.data == start &&
+           bytes_equal(first.name, bytes_of_text(word));
 }
 
 bool guards_is_case(const struct mapped_function *function, const struct code_branch *branch)

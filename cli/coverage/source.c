@@ -121,7 +121,7 @@ bool source_next_mention(struct bytes *code, struct mention *mention)
 }
 
 /* `at` is at a bracket. Returns the place after the one that closes it. */
-static size_t skip_brackets(struct bytes code, size_t at, char open, char close)
+static size_t skip_brackets(struct bytes code, size_t at, uint8_t open, uint8_t close)
 {
     for (size_t depth = 0; at < code.size;) {
         depth += code.data[at] == open;

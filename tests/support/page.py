@@ -20,7 +20,7 @@ class Page:
         )
 
     def find(self, selector: str) -> Any:
-        return wait_for(lambda: self.driver.find_elements("css selector", selector), selector)[0]
+        return wait_for(lambda: list(self.driver.find_elements("css selector", selector)), selector)[0]
 
     def point_at(self, offset: int) -> None:
         webdriver.ActionChains(self.driver, duration=0).move_to_element(

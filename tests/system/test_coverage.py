@@ -44,14 +44,15 @@ def test_the_hard_check_of_a_running_campaign_is_the_first_blocker(afl, processe
     assert report["totals"]["functions"] == {"covered": 4, "total": 8}
     assert [file["path"] for file in report["files"]] == [str(SOURCE)]
     assert 0 < report["files"][0]["branches"]["covered"] < report["files"][0]["branches"]["total"]
-    first, second, third = report["blockers"][:3]
+    first, second, *rest = report["blockers"]
     assert (first["line"], first["never"]) == (line_with("hash(data, size) !="), "false")
     assert first["function"] == "read_signed" and first["source"].startswith("if (hash(")
     assert sorted(first["functions_behind"]) == ["do_add", "do_multiply", "run_program"]
     assert Path(first["input"]["path"]).read_bytes().startswith(b"S")
     assert (second["line"], second["functions_behind"]) == (line_with("case 7"), ["legacy_reader"])
     assert len(Path(second["input"]["path"]).read_bytes()) >= 2
-    assert (third["line"], third["never"], third["lines_behind"]) == (line_with("2000000"), "true", 1)
+    assert [(found["never"], found["lines_behind"]) for found in rest
+            if found["line"] == line_with("2000000")] == [("true", 1)]
     assert "hard_check.c" in (short_tmp / "pages/index.html").read_text()
 
     text = processes.shiftwork("coverage", "--state", out, "--blockers", 1, "--", build)

@@ -78,15 +78,17 @@ def run_first_campaign(processes, prefix, folder):
     as_user = {"cwd": folder, "env": env, **AS_ORDINARY_USER}
     reader = processes.start("bash", "-ec", commands_on("docs/first-campaign.md"), **as_user)
 
-    def mutator_is_at_work():
+    def has_mutated_and_found_the_bug():
         text = processes.run("shiftwork", "status", "--json", "--state", "out", expect=None, **as_user).stdout
-        return text and json.loads(text)["mutator"]["executions"] > 0
+        status = json.loads(text) if text else None
+        return status and status["mutator"]["executions"] and status["crashes"]["groups"]
 
     reader.wait_for((folder / "out").exists, "the campaign to start", timeout_s=300)
-    reader.wait_for(mutator_is_at_work, "the mutator to use relations", timeout_s=300)
+    reader.wait_for(has_mutated_and_found_the_bug, "the mutator to work, and a group", timeout_s=300)
     os.kill(descendants(reader.pid)[0], signal.SIGINT)
     assert reader.wait() == 0
     assert any((folder / "results/corpus").iterdir())
+    assert "width <= 64" in (folder / "report/group-1.md").read_text()
 
 
 def test_the_demo_shows_what_it_learned(installed):

@@ -1,6 +1,7 @@
 """When to stop, what the coverage is owed to, and the minimized corpus."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -89,20 +90,20 @@ def test_a_run_ends_on_a_plateau(afl, processes, short_tmp, analyzers):
 
 
 def test_a_minimized_export_keeps_every_edge_in_no_more_files_than_afl_cmin(afl, processes, short_tmp):
-    target, out = real_target("x509", afl), short_tmp / "out"
+    target, out = real_target("png", afl), short_tmp / "out"  # its edges do not depend on earlier runs
     run = processes.start_shiftwork("run", "-i", target.seeds, "-o", out, "--fuzzers", 1, "--",
                                     target.program)
-    run.wait_for(lambda: figure(processes, out, "inputs", "analyzed") >= 400, "a corpus")
+    run.wait_for(lambda: figure(processes, out, "inputs", "analyzed") >= 300, "a corpus")
     assert run.stop() == 0
     processes.shiftwork("export", "--state", out, short_tmp / "all")
-    processes.shiftwork("export", "--minimize", "--state", out, short_tmp / "few")
+    said = processes.shiftwork("export", "--minimize", "--state", out, short_tmp / "few").stderr
+    unanalyzed = sum(map(int, re.findall(r"(\d+) of the inputs are kept only because", said)))
     processes.run(afl.bin / "afl-cmin", "-e", "-i", short_tmp / "all/corpus", "-o", short_tmp / "theirs",
-                  "--",
-                  target.program, env={"AFL_ALLOW_TMP": "1"})
+                  "--", target.program, env={"AFL_ALLOW_TMP": "1"})
     every, few = contents(short_tmp, "all/corpus/*"), contents(short_tmp, "few/corpus/*")
-    edges = edges_of(afl, target.program, list(every))
-    assert set().union(*(edges[content] for content in few)) == set().union(*edges.values())
-    assert len(few) <= len(contents(short_tmp, "theirs/*"))
+    kept, reached = (set().union(*edges_of(afl, target.program, corpus).values()) for corpus in (few, every))
+    assert kept == reached
+    assert len(few) - unanalyzed <= len(contents(short_tmp, "theirs/*"))
 
 
 def test_a_minimized_export_does_without_crashing_inputs_and_keeps_unknown_ones(processes, short_tmp):

@@ -53,9 +53,9 @@ struct engines {
     struct member members[];
 };
 
-#define FOR_EACH_MEMBER(member, engines)                                                                     \
-    for (struct member *member = (struct member *)(engines)->members;                                        \
-         (member) < (engines)->members + (engines)->count; (member)++)
+#define FOR_EACH_MEMBER(each, engines)                                                                       \
+    for (struct member * (each) = (struct member *)(engines)->members;                                       \
+         (each) < (engines)->members + (engines)->count; (each)++)
 
 static bool make_folders(const struct member *member, struct err *err)
 {

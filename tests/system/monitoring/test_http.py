@@ -52,7 +52,7 @@ def test_a_token_guards_every_path(processes, short_tmp, port):
         assert {request(port, path, **wrong).status for path in PATHS} == {401}
     assert request(port, "/?token=").status == 401
     cookie = request(port, "/?token=s3%3Bcret").headers["Set-Cookie"]
-    assert "HttpOnly" in cookie and "SameSite=Strict" in cookie
+    assert "HttpOnly" in cookie and "SameSite=Lax" in cookie
     basic = "Basic " + base64.b64encode(b"anyone:s3;cret").decode()
     for right in (
         {"Authorization": "Bearer s3;cret"},

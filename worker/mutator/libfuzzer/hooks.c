@@ -41,8 +41,9 @@ static void start(const void *caller, unsigned seed)
     if (harness_mutator) {
         stand_back(caller);
     } else if (!(mutate = host_find_mutator(caller))) {
-        stay_idle("the program is stripped, so the engine's own mutations cannot be called\n"
-                  "  fix: leave its symbols in, or link it with libshiftwork-libfuzzer.a");
+        stay_idle("the program is stripped of LLVMFuzzerMutate, which makes the engine's own mutations\n"
+                  "  fix: link it with -Wl,-u,LLVMFuzzerMutate and leave its symbols in, or link it with "
+                  "libshiftwork-libfuzzer.a");
         host_start_again_without_us();
     } else if (!host_discover(&instance)) {
         stay_idle("its corpus is not OUT/NAME/corpus, and " FUZZER_FOLDER_VARIABLE " does not name OUT/NAME");

@@ -1,7 +1,6 @@
 """When to stop, what the coverage is owed to, and the minimized corpus."""
 
 import json
-import re
 import sqlite3
 from contextlib import closing
 
@@ -95,15 +94,21 @@ def test_a_minimized_export_keeps_every_edge_in_no_more_files_than_afl_cmin(afl,
                                     target.program)
     run.wait_for(lambda: figure(processes, out, "inputs", "analyzed") >= 300, "a corpus")
     assert run.stop() == 0
+    # The choice is among analyzed inputs, so the backlog is worked off first.
+    hub = processes.start_shiftwork("coordinator", "--state", out / ".shiftwork")
+    analyzer = processes.start_shiftwork("analyzer", "--connect", f"ipc://{out}/.shiftwork/coordinator.sock",
+                                         "--state", short_tmp / "node", "--", target.program)
+    analyzer.wait_for(lambda: figure(processes, out, "inputs", "pending") == 0, "no backlog")
+    analyzer.stop()
+    hub.stop()
     processes.shiftwork("export", "--state", out, short_tmp / "all")
-    said = processes.shiftwork("export", "--minimize", "--state", out, short_tmp / "few").stderr
-    unanalyzed = sum(map(int, re.findall(r"(\d+) of the inputs are kept only because", said)))
+    processes.shiftwork("export", "--minimize", "--state", out, short_tmp / "few")
     processes.run(afl.bin / "afl-cmin", "-e", "-i", short_tmp / "all/corpus", "-o", short_tmp / "theirs",
                   "--", target.program, env={"AFL_ALLOW_TMP": "1"})
     every, few = contents(short_tmp, "all/corpus/*"), contents(short_tmp, "few/corpus/*")
     kept, reached = (set().union(*edges_of(afl, target.program, corpus).values()) for corpus in (few, every))
     assert kept == reached
-    assert len(few) - unanalyzed <= len(contents(short_tmp, "theirs/*"))
+    assert len(few) <= len(contents(short_tmp, "theirs/*"))
 
 
 def test_a_minimized_export_does_without_crashing_inputs_and_keeps_unknown_ones(processes, short_tmp):

@@ -67,16 +67,15 @@ class Trial:
         return Trial(settings, self.target, "seeded", Arm(BASELINE), 0)
 
     def _engine_command(self, engine: str, seeds: Path, out: Path, core: Optional[int]) -> list[str]:
-        """The engine has the same flags alone as shiftwork gives it."""
+        """Alone, the engine has its defaults, and the time limit that shiftwork gives it."""
         program, own = self.target.folder / engine, out / f"{engine}-0"
         bound = [] if core is None else ["taskset", "--cpu-list", str(core)]
         if self.arm.build:
             config = self.folder / "roles.ini"
             config.write_text(f"[fuzzer.{engine}]\nengine = {engine}\nbuild = {program}\n")
-            return [*bound, str(self.arm.build / "shiftwork"), "run", "--config", str(config), "--analyzers",
-                    "1",
-                    "--afl-fuzz", str(self.settings.afl.fuzz), "-i", str(seeds), "-o", str(out), "--",
-                    str(self.target.program)]
+            return [*bound, str(self.arm.build / "shiftwork"), "run", "--config", str(config),
+                    "--analyzers", "1", "--afl-fuzz", str(self.settings.afl.fuzz),
+                    "-i", str(seeds), "-o", str(out), "--", str(self.target.program)]
         (own / "artifacts").mkdir(parents=True)
         shutil.copytree(seeds, own / "corpus")
         return [*bound, "sh", "-c", RESTARTING, "sh", str(program), f"-artifact_prefix={own}/artifacts/",

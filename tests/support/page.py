@@ -27,7 +27,12 @@ class Page:
             self.find(f'.bytes [data-offset="{offset}"]')
         ).perform()
 
+    def shown_bytes(self) -> bytes:
+        self.find(".bytes span")  # the rows are drawn a frame after the caption
+        return bytes(self.collect(".bytes span", "parseInt(node.textContent, 16)"))
+
     def offsets(self, style: str) -> Any:
+        self.find(".bytes span")
         return self.collect(f".bytes {style}", "Number(node.dataset.offset)")
 
     def assert_clean(self) -> None:

@@ -74,7 +74,7 @@ def test_the_groups_of_crashes_in_every_state(coordinator, port, page, tmp_path)
     page.find(f'[href="#crash?id={NUMBERS["write"]}"]').click()
     for said in "writes outside a buffer", "Accesswrite", "(2 B, minimized)", "first seen in", "#1 put_glyph":
         page.wait_for_text(said)
-    assert page.collect(".bytes span", "parseInt(node.textContent, 16)") == list(MINIMIZED)
+    assert page.shown_bytes() == MINIMIZED
     links = page.collect("a[download]", "node.getAttribute('href')")
     assert [request(port, f"/{link}").body for link in links] == [MINIMIZED, ORIGINAL]
 
@@ -131,7 +131,7 @@ def test_the_hex_view_shows_every_kind_and_the_inside_of_a_region(coordinator, p
 
     page.find(".layers a").click()
     page.wait_for_text("1 field.", ".caption")
-    assert page.collect(".bytes span", "parseInt(node.textContent, 16)") == list(every_kind.DECODED)
+    assert page.shown_bytes() == every_kind.DECODED
     page.point_at(0)
     assert page.offsets(".span") == list(range(1, 7))
     page.wait_for_text("length = 6", ".caption")

@@ -13,13 +13,18 @@ void words_add(struct words *words, char *word)
     words->items[words->count] = NULL;
 }
 
+void words_add_copies(struct words *words, char *const *items, size_t count)
+{
+    for (size_t i = 0; i < count && items[i]; i++)
+        words_add(words, must_format("%s", items[i]));
+}
+
 bool words_add_split(struct words *words, const char *text)
 {
     wordexp_t split;
     if (wordexp(text, &split, WRDE_NOCMD) != 0)
         return false;
-    for (size_t i = 0; i < split.we_wordc; i++)
-        words_add(words, must_format("%s", split.we_wordv[i]));
+    words_add_copies(words, split.we_wordv, split.we_wordc);
     wordfree(&split);
     return true;
 }
@@ -27,8 +32,7 @@ bool words_add_split(struct words *words, const char *text)
 struct words words_copy(const struct words *words)
 {
     struct words copy = {0};
-    for (size_t i = 0; i < words->count; i++)
-        words_add(&copy, must_format("%s", words->items[i]));
+    words_add_copies(&copy, words->items, words->count);
     return copy;
 }
 

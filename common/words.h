@@ -11,6 +11,8 @@ struct words {
 
 /* Takes over `word`, which came from malloc(). */
 void words_add(struct words *words, char *word);
+/* Adds copies of `count` items, or of those before a NULL. */
+void words_add_copies(struct words *words, char *const *items, size_t count);
 /* Adds the words of `text`, which is quoted as for a shell. False if it is malformed, or would run a command.
  */
 bool words_add_split(struct words *words, const char *text);

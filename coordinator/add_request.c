@@ -27,8 +27,7 @@ static bool check_items(const json_t *items, struct err *err)
 static uint64_t add_input(struct store *store, struct bytes content, const char *name)
 {
     struct digest digest = digest_of(content);
-    if (corpus_find(store, &digest) || crashes_find(store, &digest, OUTCOME_CRASH) ||
-        crashes_find(store, &digest, OUTCOME_HANG))
+    if (corpus_find(store, &digest) || crashes_find_any(store, &digest))
         return 0;
     uint64_t input = corpus_add(store, &digest, content, (struct lineage){0},
                                 &(struct provenance){HOST_OF_ADDED, "", name, clock_unix_ms()});

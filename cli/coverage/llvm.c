@@ -133,8 +133,7 @@ static bool run_tool(const struct llvm *llvm, struct words *words, struct err *e
 static struct words words_of(const char *const *items)
 {
     struct words words = {0};
-    for (; *items; items++)
-        words_add(&words, must_format("%s", *items));
+    words_add_copies(&words, (char *const *)items, SIZE_MAX);
     return words;
 }
 
@@ -144,8 +143,7 @@ bool llvm_merge(const struct llvm *llvm, const struct words *profiles, struct er
     struct words words =
         words_of((const char *[]){llvm->profdata, "merge", "-sparse", "-failure-mode=all", NULL});
     words_add(&words, must_format("-output=%s/merged", llvm->scratch));
-    for (size_t i = 0; i < profiles->count; i++)
-        words_add(&words, must_format("%s", profiles->items[i]));
+    words_add_copies(&words, profiles->items, profiles->count);
     return run_tool(llvm, &words, err);
 }
 
@@ -163,10 +161,10 @@ json_t *llvm_export(const struct llvm *llvm, const struct words *sources, struct
 {
     struct words words = cov_words(llvm, "export");
     words_add(&words, must_format("-skip-expansions"));
-    if (sources)
+    if (sources) {
         words_add(&words, must_format("-skip-functions"));
-    for (size_t i = 0; sources && i < sources->count; i++)
-        words_add(&words, must_format("%s", sources->items[i]));
+        words_add_copies(&words, sources->items, sources->count);
+    }
     if (!run_tool(llvm, &words, err))
         return NULL;
     char *path = must_format("%s/out", llvm->scratch);

@@ -50,8 +50,8 @@ static void take_limits(struct harness_files *files, const char *path, const str
     words_add(&files->afl_args, must_format("-G %" PRIu64, options->max_length));
     log_info("taking max_len=%" PRIu64 " from %s, as afl-fuzz's %s", options->max_length, path,
              *files->afl_args.items);
-    for (size_t i = 0; i < settings->fuzzers.afl_args.count; i++)
-        words_add(&files->afl_args, must_format("%s", settings->fuzzers.afl_args.items[i]));
+    words_add_copies(&files->afl_args, (char *const *)settings->fuzzers.afl_args.items,
+                     settings->fuzzers.afl_args.count);
     settings->fuzzers.afl_args =
         (struct option_list){(const char **)files->afl_args.items, files->afl_args.count};
 }

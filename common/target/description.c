@@ -52,12 +52,6 @@ bool target_has_switch(const struct target_description *target, const char *name
 
 /* --- Gathering flags and variables --- */
 
-static void add_copies(struct words *words, char *const *items, size_t count)
-{
-    for (size_t i = 0; i < count && items[i]; i++)
-        words_add(words, must_format("%s", items[i]));
-}
-
 static void take_setup(struct target_description *target, const struct fuzzer_setup *setup,
                        bool wants_command)
 {
@@ -65,9 +59,9 @@ static void take_setup(struct target_description *target, const struct fuzzer_se
     while (afl_flags_next(&flags))
         continue;
     char *const *rest = flags.words;
-    add_copies(&target->flags, setup->arguments.items, (size_t)(rest - setup->arguments.items));
+    words_add_copies(&target->flags, setup->arguments.items, (size_t)(rest - setup->arguments.items));
     if (wants_command)
-        add_copies(&target->command, rest + (*rest && strcmp(*rest, "--") == 0), SIZE_MAX);
+        words_add_copies(&target->command, rest + (*rest && strcmp(*rest, "--") == 0), SIZE_MAX);
     /* Its folder tells only of AFL++'s variables, so ours must stand in for the others. */
     for (char **entry = environ; !setup->is_running && *entry; entry++)
         if (strncmp(*entry, "AFL_", strlen("AFL_")) != 0)
@@ -298,9 +292,9 @@ bool target_describe(struct target_description *target, const struct target_sett
     if (!target->folder) /* ours was removed, so no relative path names anything */
         target->folder = must_format("/");
     if (command)
-        add_copies(&target->command, command, SIZE_MAX);
+        words_add_copies(&target->command, command, SIZE_MAX);
     if (!settings->instance)
-        add_copies(&target->environment, environ, SIZE_MAX);
+        words_add_copies(&target->environment, environ, SIZE_MAX);
     return (!settings->instance || take_instance(target, settings->instance, command, err)) &&
            take_settings(target, settings, err) && read_variables(target, err) && read_flags(target, err) &&
            read_default_memory(target, settings->default_memory, err);

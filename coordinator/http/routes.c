@@ -118,12 +118,14 @@ static struct answer get_crash_content(const struct site *site, const struct web
     /* A link names the bytes that it stands for, as a smaller input may have come since it was made. */
     struct digest wanted;
     bool is_named = digest_parse(request->argument(request->context, "digest"), &wanted);
-    uint64_t crash = is_named ? crashes_find(site->store, &wanted, OUTCOME_CRASH) : 0;
-    if (is_named && (crash || (crash = crashes_find(site->store, &wanted, OUTCOME_HANG))))
+    uint64_t crash = is_named ? crashes_find_any(site->store, &wanted) : 0;
+    if (crash)
         return answer_stored(crashes_content(site->store, crash));
     struct bytes content = crash_group_input(site->store, id, number_argument(request, "original") != 0);
+    if (!is_named || !content.data)
+        return answer_stored(content);
     struct digest found = digest_of(content);
-    if (is_named && content.data && !digest_equal(&found, &wanted))
+    if (!digest_equal(&found, &wanted))
         return answer_text(MHD_HTTP_GONE, "A smaller input has taken this one's place.\n");
     return answer_stored(content);
 }

@@ -8,6 +8,12 @@ uint64_t crashes_find(struct store *store, const struct digest *digest, enum out
                      VALUES(as_digest(digest), as_number(outcome)));
 }
 
+uint64_t crashes_find_any(struct store *store, const struct digest *digest)
+{
+    uint64_t crash = crashes_find(store, digest, OUTCOME_CRASH);
+    return crash ? crash : crashes_find(store, digest, OUTCOME_HANG);
+}
+
 uint64_t crashes_add(struct store *store, const struct digest *digest, struct bytes content,
                      enum outcome outcome, const struct provenance *provenance)
 {

@@ -5,6 +5,8 @@
 
 /* Its id, or 0. */
 uint64_t crashes_find(struct store *store, const struct digest *digest, enum outcome outcome);
+/* The same for the crash with these bytes, or else the hang. */
+uint64_t crashes_find_any(struct store *store, const struct digest *digest);
 /* Returns the new id, or 0 if it was known. A new one also gets a replay job. */
 uint64_t crashes_add(struct store *store, const struct digest *digest, struct bytes content,
                      enum outcome outcome, const struct provenance *provenance);

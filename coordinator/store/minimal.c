@@ -23,8 +23,7 @@ struct choice {
 static bool is_usable(struct store *store, uint64_t input)
 {
     struct digest digest = corpus_get(store, input).digest;
-    return !crashes_find(store, &digest, OUTCOME_CRASH) && !crashes_find(store, &digest, OUTCOME_HANG) &&
-           corpus_content(store, input).data;
+    return !crashes_find_any(store, &digest) && corpus_content(store, input).data;
 }
 
 static void consider(struct choice *choice, uint64_t input)

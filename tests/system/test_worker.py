@@ -195,6 +195,8 @@ def test_a_full_disk_pauses_intake_lets_crashes_out_and_recovers(fleet):
     fleet.analyzer()
     fleet.instance("b").add(b"from b")
     fleet.worker("b")
+    # After the analyzer's finds it would have no new edge, and would not be shared.
+    wait_for(lambda: status(fleet.processes, fleet.state)["inputs"]["unique"], "b's input to come first")
     (out / "seed").rename(instance.folder / "queue/id:000000")
     worker.wait_for_output("intake is paused")
     (out / "crash").rename(instance.folder / "crashes/id:000000")

@@ -6,6 +6,7 @@
 #include "analyzer/node/node.h"
 #include "analyzer/search_options.h"
 #include "cli/command.h"
+#include "common/afl_flags.h"
 #include "common/cpus.h"
 #include "common/link/identity.h"
 #include "common/log.h"
@@ -13,15 +14,15 @@
 #include "common/text.h"
 
 enum {
-    DESCRIPTORS_PER_SLOT = 24,           /* for a fork server, a post_process and a replay at once */
-    DESCRIPTORS_PER_SANITIZER_BUILD = 8, /* in each slot, for its fork server */
+    DESCRIPTORS_PER_SLOT = 24,       /* for a fork server, a post_process and a replay at once */
+    DESCRIPTORS_PER_OTHER_BUILD = 8, /* in each slot, for its fork server */
     OWN_DESCRIPTORS = 64,
     SPARE_DESCRIPTORS = 256, /* for the files that symbols are read from */
 };
 
 struct analyzer_settings {
     uint64_t jobs;
-    const char *build_id, *state;
+    const char *build_id, *state, *cmplog_build;
     struct option_list sanitizer_builds;
     struct link_settings link;
     struct search_settings search;
@@ -43,6 +44,12 @@ static const struct option_spec analyzer_options[] = {
      .offset = offsetof(struct analyzer_settings, build_id),
      .argument = "TEXT",
      .help = "names the build, where the executable does not: for interpreters and shared libraries"},
+    {.name = "cmplog-build",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct analyzer_settings, cmplog_build),
+     .argument = "PATH",
+     .help = "the target built with AFL_LLVM_CMPLOG=1, to learn the values that it looks for; that of -c if "
+             "not given"},
     {.name = "sanitizer-build",
      .type = OPTION_LIST,
      .offset = offsetof(struct analyzer_settings, sanitizer_builds),
@@ -83,9 +90,9 @@ static bool claim_identity(const char *state, struct node_identity *identity, st
 }
 
 /* Returns how many of the slots the limit on open files leaves room for. */
-static unsigned allow_descriptors(unsigned slots, size_t sanitizer_builds)
+static unsigned allow_descriptors(unsigned slots, size_t other_builds)
 {
-    rlim_t per_slot = DESCRIPTORS_PER_SLOT + (rlim_t)sanitizer_builds * DESCRIPTORS_PER_SANITIZER_BUILD;
+    rlim_t per_slot = DESCRIPTORS_PER_SLOT + (rlim_t)other_builds * DESCRIPTORS_PER_OTHER_BUILD;
     rlim_t wanted = SPARE_DESCRIPTORS + slots * per_slot;
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
@@ -106,6 +113,8 @@ struct builds {
     struct program *programs;
     size_t count;
     struct sanitizer_build ids[MAX_SANITIZER_BUILDS]; /* of all but the target */
+    struct program cmplog;
+    bool has_cmplog;
 };
 
 /* The executable tells one sanitizer from another, and --build-id one version of its libraries from another.
@@ -165,6 +174,32 @@ static bool add_sanitizer_build(struct builds *builds, const char *flag, char *p
     return ok || err_wrap(err, "%s", flag);
 }
 
+/* As for afl-fuzz's -c, "0" is the target itself and "-" is none. The caller frees it. */
+static char *cmplog_path(const struct program *program, const char *own)
+{
+    const char *name = own ? own : afl_flag_value(program->target.flags.items, 'c');
+    if (!name || strcmp(name, "-") == 0)
+        return NULL;
+    if (strcmp(name, "0") == 0)
+        return must_format("%s", program->path);
+    return own ? absolute_path(name) : target_path(&program->target, name);
+}
+
+/* Analysis can do without it, and the fuzzers' settings may name a file that only their hosts have. */
+static void add_cmplog_build(struct builds *builds, const struct analyzer_settings *settings, char **target)
+{
+    char *path = cmplog_path(&builds->programs[0], settings->cmplog_build);
+    struct err err;
+    builds->has_cmplog =
+        path && program_load_cmplog_build(&builds->cmplog, path, target, &settings->target, &err);
+    if (path && !builds->has_cmplog) {
+        err_add_context(&err, "analysis goes on without the CmpLog build");
+        err_add_fix(&err, "give the path that it has on this host with --cmplog-build, or - for none");
+        log_err(LOG_LEVEL_WARNING, &err);
+    }
+    free(path);
+}
+
 /* The caller frees the builds either way. */
 static bool load_builds(struct builds *builds, const struct analyzer_settings *settings, char **target,
                         struct err *err)
@@ -183,6 +218,8 @@ static bool load_builds(struct builds *builds, const struct analyzer_settings *s
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = add_sanitizer_build(builds, "-w", target_path(&program->target, paths->items[i]), settings,
                                  target, err);
+    if (ok)
+        add_cmplog_build(builds, settings, target);
     return ok;
 }
 
@@ -192,6 +229,7 @@ static bool serve(const struct analyzer_settings *settings, const struct builds 
     uint64_t jobs = settings->jobs ? settings->jobs : cpus_available();
     struct node_config config = {.link = settings->link,
                                  .program = program,
+                                 .cmplog_build = builds->has_cmplog ? &builds->cmplog : NULL,
                                  .sanitizer_builds = builds->programs + 1,
                                  .sanitizer_ids = builds->ids,
                                  .sanitizer_build_count = builds->count - 1,
@@ -204,7 +242,7 @@ static bool serve(const struct analyzer_settings *settings, const struct builds 
         !claim_identity(settings->state, &identity, err))
         return false;
     config.id = identity.id;
-    config.slots = allow_descriptors(config.slots, config.sanitizer_build_count);
+    config.slots = allow_descriptors(config.slots, config.sanitizer_build_count + builds->has_cmplog);
     bool ok = node_run(&config, err);
     if (identity.lock >= 0)
         close(identity.lock);
@@ -225,6 +263,7 @@ static enum exit_status run_analyzer(const void *untyped, const struct arguments
         log_err(LOG_LEVEL_WARNING, &exposed);
     for (size_t i = 0; i < builds.count; i++)
         builds.programs[i].shield = &shield;
+    builds.cmplog.shield = &shield;
     ok = ok && serve(settings, &builds, err);
     shield_free(&shield);
     for (size_t i = 0; i < builds.count; i++)
@@ -232,6 +271,7 @@ static enum exit_status run_analyzer(const void *untyped, const struct arguments
     for (size_t i = 0; i < COUNT_OF(builds.ids); i++)
         free((char *)builds.ids[i].name);
     free(builds.programs);
+    program_free(&builds.cmplog);
     return ok ? EXIT_DONE : EXIT_FAILED;
 }
 

@@ -25,7 +25,6 @@
 #include "worker/local/layout.h"
 
 enum {
-    ANALYZER_NICENESS = 5, /* behind the fuzzers, but not starved by them when there is no core to spare */
     STOP_LIMIT_MS = 12000,
     PREDECESSOR_WAIT_MS = TERMINATE_GRACE_MS, /* for the coordinator of a run that was just killed */
     PREDECESSOR_POLL_MS = 50,
@@ -153,7 +152,6 @@ static bool start_daemons(struct campaign *campaign, struct err *err)
                                             .refused = on_refused,
                                             .context = campaign};
     campaign->analyzer = (struct daemon){.role = "analyzer",
-                                         .niceness = ANALYZER_NICENESS,
                                          .cpus = has_own_cpus ? &campaign->analyzer_cpus : NULL,
                                          .must_wait = is_earlier_analyzer_stopping,
                                          .add_arguments = add_analyzer_arguments,

@@ -2,8 +2,11 @@
 #include <stdlib.h>
 
 #include "analyzer/node/jobs.h"
+#include "analyzer/node/preview.h"
 #include "common/memory.h"
 #include "proto/wire/edges.h"
+
+enum { CMPLOG_PATIENCE = 4 }; /* times the target's time limit, as logging is slow */
 
 /* The last run's input as afl-fuzz would save it. One for the queue is left unprocessed in any case, since a
  * fuzzer processes whatever it imports. */
@@ -30,12 +33,27 @@ static bool run_watching(void *context, struct bytes probe, struct trace *trace,
             return false;
         is_new = novelty_claim(novelty, trace) || trace->outcome == OUTCOME_HANG;
     }
+    trace->is_find = is_new && !is_own;
     if (is_new && (!is_own || trace->outcome == OUTCOME_CRASH))
         work_post_find(work, as_saved(work, probe, trace->outcome), trace->outcome);
     else if (trace->outcome == OUTCOME_CRASH)
         work->crashing_probes++;
     atomic_store_explicit(&work->executions, runner_stats(work->runner)->executions, memory_order_relaxed);
     return true;
+}
+
+/* The CmpLog build must get what a post_process makes of the probe, as the target does. */
+static struct comparisons compare(void *context, struct bytes probe)
+{
+    struct work *work = context;
+    struct trace trace;
+    struct err err; /* the search's next run will meet the same trouble */
+    if (comparer_has_given_up(work->comparer) || !run_watching(work, probe, &trace, &err) ||
+        trace.outcome != OUTCOME_OK || !trace.edge_count)
+        return (struct comparisons){0};
+    work->other_runs++;
+    return comparer_run(work->comparer, runner_last_prepared(work->runner),
+                        CMPLOG_PATIENCE * runner_stats(work->runner)->last_limit_us / 1000 + 1);
 }
 
 static uint64_t executions_so_far(const void *context)
@@ -46,8 +64,12 @@ static uint64_t executions_so_far(const void *context)
 
 static bool start_search(struct work *work, struct err *err)
 {
-    struct executor executor = {run_watching, executions_so_far, work, runner_executor(work->runner).map_size,
-                                &work->workshop->cancel};
+    struct executor executor = {run_watching,
+                                executions_so_far,
+                                work,
+                                runner_executor(work->runner).map_size,
+                                &work->workshop->cancel,
+                                work->comparer ? compare : NULL};
     struct search_settings settings = work->workshop->search;
     settings.explores = true;
     work->search = search_create(executor, settings, err);
@@ -107,6 +129,7 @@ struct parcel *analyze_job(struct work *work, const struct job *job, struct err 
                                     .relative_from_other_build = job->relative_from_other_build,
                                     .is_seed = job->is_seed,
                                     .is_awaited = true,
+                                    .has_backlog = job->has_backlog,
                                     .knowledge = job->knowledge,
                                     .budget_ms = job->budget_ms,
                                     .budget_executions = job->budget_executions};
@@ -117,10 +140,15 @@ struct parcel *analyze_job(struct work *work, const struct job *job, struct err 
     }
     struct result result = {0};
     runner_begin(work->runner, job->content);
-    bool searched = search_if_allowed(work, &search_job, &result, err);
+    struct preview preview;
+    bool searched =
+        preview_run(work, job, &preview, err) && search_if_allowed(work, &search_job, &result, err);
     runner_end(work->runner);
+    comparer_rest(work->comparer);
     work->restarts = runner_stats(work->runner)->restarts;
     struct parcel *answer = searched ? pack_analysis(work, job, &result) : NULL;
+    if (answer)
+        preview_pack(&preview, answer);
     result_clear(&result);
     free(relations);
     return answer;

@@ -57,8 +57,8 @@ size_t crash_search_relations(void *context, struct bytes input, struct relation
     struct crash_oracle *oracle = context;
     struct workshop *workshop = oracle->work->workshop;
     struct prober prober = {oracle, true};
-    struct executor executor = {run_probe, runs_so_far, &prober, novelty_map_size(workshop->novelty),
-                                &workshop->cancel};
+    struct executor executor = {run_probe,         runs_so_far, &prober, novelty_map_size(workshop->novelty),
+                                &workshop->cancel, NULL};
     uint64_t now_ms = clock_monotonic_ms(),
              left_ms = oracle->deadline_ms > now_ms ? oracle->deadline_ms - now_ms : 0;
     struct search_job job = {.input = input, .is_seed = true, .budget_ms = 1 + left_ms / TIME_SHARES};

@@ -3,6 +3,7 @@
 
 #include "analyzer/crash/replay.h"
 #include "analyzer/node/checker.h"
+#include "analyzer/node/comparer.h"
 #include "analyzer/node/work.h"
 #include "common/words.h"
 
@@ -10,7 +11,8 @@ struct work {
     struct workshop *workshop;
     unsigned slot;
     struct runner *runner;
-    struct checker *checkers; /* one for each sanitizer build */
+    struct checker *checkers;  /* one for each sanitizer build */
+    struct comparer *comparer; /* NULL without a CmpLog build */
     struct search *search;
     struct symbols *symbols;
     struct words signatures; /* that minimizing has met */

@@ -214,6 +214,7 @@ bool node_run(const struct node_config *config, struct err *err)
 {
     struct node node = {.config = config,
                         .workshop = {.program = config->program,
+                                     .cmplog_build = config->cmplog_build,
                                      .sanitizer_builds = config->sanitizer_builds,
                                      .sanitizer_ids = config->sanitizer_ids,
                                      .sanitizer_build_count = config->sanitizer_build_count,

@@ -9,6 +9,7 @@
 struct node_config {
     struct link_settings link;
     const struct program *program;
+    const struct program *cmplog_build; /* or NULL */
     const struct program *sanitizer_builds;
     const struct sanitizer_build *sanitizer_ids; /* what the hello says of each */
     size_t sanitizer_build_count;

@@ -28,6 +28,8 @@ struct work *work_create(struct workshop *workshop, unsigned slot, struct runner
     for (size_t i = 0; i < workshop->sanitizer_build_count; i++)
         work->checkers[i] =
             (struct checker){.program = &workshop->sanitizer_builds[i], .cancel = &workshop->cancel};
+    if (workshop->cmplog_build)
+        work->comparer = comparer_create(workshop->cmplog_build, &workshop->cancel);
     return work;
 }
 
@@ -36,6 +38,7 @@ void work_destroy(struct work *work)
     for (size_t i = 0; i < work->workshop->sanitizer_build_count; i++)
         checker_clear(&work->checkers[i]);
     free(work->checkers);
+    comparer_destroy(work->comparer);
     words_free(&work->signatures);
     symbols_destroy(work->symbols);
     search_destroy(work->search);

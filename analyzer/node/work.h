@@ -9,6 +9,7 @@
 /* What all the slots share. It outlives them. */
 struct workshop {
     const struct program *program;
+    const struct program *cmplog_build; /* or NULL */
     const struct program *sanitizer_builds;
     const struct sanitizer_build *sanitizer_ids; /* what the hello says of each */
     size_t sanitizer_build_count;

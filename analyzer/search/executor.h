@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "analyzer/search/comparison.h"
 #include "common/err.h"
 #include "proto/result.h"
 
@@ -12,6 +13,7 @@ struct trace {
     const uint32_t *edges; /* rising, without map byte 0 */
     const uint8_t *hits;   /* the raw count of each of those edges */
     size_t edge_count;
+    bool is_find; /* the executor has kept the input, as no other had these edges */
 };
 
 struct executor {
@@ -23,4 +25,6 @@ struct executor {
     void *context;
     size_t map_size;           /* every edge is below this */
     const atomic_bool *cancel; /* may be NULL; once it is set, `run` fails */
+    /* What the target compares when it runs this input; nothing if that cannot be told. May be NULL. */
+    struct comparisons (*compare)(void *context, struct bytes input);
 };

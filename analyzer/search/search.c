@@ -83,6 +83,7 @@ bool search_run(struct search *search, const struct search_job *job, struct resu
     knowledge_merge(w->knowledge, job->knowledge);
     uint64_t revision = w->knowledge->revision;
     workspace_begin(w, job->input, job->relative);
+    w->has_backlog = job->has_backlog;
     trial_begin(w->trial, job->input, job->budget_ms, job->budget_executions, result, err);
     uint32_t progress = 0;
     bool is_searched = result->outcome == OUTCOME_OK && job->input.size && !trial_has_failed(w->trial);

@@ -26,6 +26,7 @@ struct search_job {
     bool is_seed; /* it has no parent, so it may be of a kind not seen before */
     bool
         is_awaited; /* fuzzers wait for a first result, so the least promising work is left for a later job */
+    bool has_backlog;           /* many inputs wait, so work that only looks for edges must pay its way */
     struct bytes knowledge;     /* knowledge_pack() of facts that this search may not have yet; valid */
     uint64_t budget_ms;         /* 0: no limit */
     uint64_t budget_executions; /* 0: no limit; 1: only the input's edges are wanted */

@@ -5,6 +5,7 @@
 
 #include "analyzer/search/checksums/checksums.h"
 #include "analyzer/search/effort.h"
+#include "analyzer/search/explore/operands.h"
 #include "analyzer/search/explore/walk.h"
 #include "analyzer/search/knowledge/inherit.h"
 #include "analyzer/search/knowledge/shape_facts.h"
@@ -68,6 +69,7 @@ static const struct stage table[] = {
     {STAGE(checksums_find_long), THOROUGH,       {0}},
     {STAGE(sweep_unlikely),    THOROUGH | DEFERRED, {0}},
     {STAGE(walk_live_bytes),   QUICK | THOROUGH | DEFERRED, {0}},
+    {STAGE(operands_replace),  QUICK | THOROUGH, {0}},
 };
 /* clang-format on */
 
@@ -78,11 +80,16 @@ enum {
     WORTHWHILE_GAIN = 4,   /* a thorough search pays if it adds one relation for this many that were known */
     UNFAMILIAR_EDGES = 32, /* that no earlier input reached, after which an input is in new code */
     UNFAMILIAR_SHARE = 8,  /* if they are also one in this many of its edges */
+    /* Thousands of seeds must not keep fuzzers waiting. So once thorough first searches have had an advance
+     * of runs, they get only a share, and the other seeds are searched thoroughly in the background. */
+    THOROUGH_ADVANCE = 50000,
+    QUICK_PER_THOROUGH_RUN = 4,
 };
 
 struct stages {
     struct account accounts[STAGE_COUNT];
     struct backoff thorough; /* of searches that nobody has asked to go on with */
+    int64_t thorough_debt;   /* the runs of those that were awaited, less their share of the quick ones' */
 };
 
 struct stages *stages_create(void)
@@ -190,9 +197,12 @@ static void search_first_time(struct stages *stages, struct workspace *w, const 
     bool has_relative = job->relative.input.size > 0;
     bool is_distant = !has_relative || inherit_carry(w, memo) >= w->input.size / 2;
     bool goes_deep = is_distant && (job->is_seed || (!has_relative && !job->is_awaited)) &&
-                     backoff_is_due(&stages->thorough, &w->rng);
+                     stages->thorough_debt < THOROUGH_ADVANCE && backoff_is_due(&stages->thorough, &w->rng);
     if (has_relative || w->knowledge->count || !goes_deep)
         search_quickly(stages->accounts, w);
+    uint64_t quick_runs = trial_executions(w->trial);
+    if (stages->thorough_debt > 0)
+        stages->thorough_debt -= (int64_t)(quick_runs / QUICK_PER_THOROUGH_RUN);
     if (!goes_deep)
         return;
     size_t before = relations_in(w);
@@ -200,6 +210,8 @@ static void search_first_time(struct stages *stages, struct workspace *w, const 
     *done = deferred;
     search_thoroughly(w, done);
     *done &= ~deferred;
+    if (job->is_awaited)
+        stages->thorough_debt += (int64_t)(trial_executions(w->trial) - quick_runs);
     backoff_record(&stages->thorough, relations_in(w) > before + before / WORTHWHILE_GAIN);
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "analyzer/target/affinity.h"
+#include "analyzer/target/comparison_log.h"
 #include "analyzer/target/invocation.h"
 #include "analyzer/target/patience.h"
 #include "analyzer/target/segment.h"
@@ -31,7 +32,7 @@ enum child_state { CHILD_IDLE, CHILD_RUN, CHILD_DONE, CHILD_EXITED }; /* the fut
 struct forkserver {
     const struct program *program;
     struct scratch *scratch;
-    struct segment map, input;
+    struct segment map, input, comparison_log;
     size_t map_capacity; /* the futex word lies just past it */
     struct channel channel;
     struct process process;
@@ -57,6 +58,8 @@ static bool launch(struct forkserver *server, struct err *err)
     variables_put(&environment, must_format("AFL_MAP_SIZE=%zu", server->map_capacity));
     if (!(program->libfuzzer_style && invocation_uses_file(program, TO_SERVE)))
         variables_put(&environment, must_format("__AFL_SHM_FUZZ_ID=%d", server->input.id));
+    if (program->logs_comparisons)
+        variables_put(&environment, must_format("__AFL_CMPLOG_SHM_ID=%d", server->comparison_log.id));
     if (program->persistent && !target_has_switch(&program->target, "AFL_OLD_CHILD_SYNC"))
         variables_put(&environment, must_format("AFL_CHILD_SYNC_SHM=%zu", server->map_capacity));
     struct launch plan = {.program = program,
@@ -80,13 +83,17 @@ static void shut_down(struct forkserver *server)
     channel_close(&server->channel);
     segment_destroy(&server->map);
     segment_destroy(&server->input);
+    segment_destroy(&server->comparison_log);
 }
 
 static enum greeting boot(struct forkserver *server, const atomic_bool *cancel, struct err *err)
 {
     if (!channel_open(&server->channel, cancel, err) ||
         !segment_create(&server->map, server->map_capacity + PAGE_BYTES, err) ||
-        !segment_create(&server->input, sizeof(uint32_t) + MAX_INPUT_BYTES, err) || !launch(server, err))
+        !segment_create(&server->input, sizeof(uint32_t) + MAX_INPUT_BYTES, err) ||
+        (server->program->logs_comparisons &&
+         !segment_create(&server->comparison_log, COMPARISON_LOG_BYTES, err)) ||
+        !launch(server, err))
         return GREETING_FAILED;
     uint64_t wait_ms = number_from_environment(server, "AFL_FORKSRV_INIT_TMOUT",
                                                ANSWER_US / 1000 + 10 * server->program->target.timeout_ms);
@@ -146,6 +153,11 @@ const struct handshake *forkserver_handshake(const struct forkserver *server)
 uint8_t *forkserver_map(struct forkserver *server)
 {
     return server->map.data;
+}
+
+uint8_t *forkserver_comparison_log(struct forkserver *server)
+{
+    return server->comparison_log.data;
 }
 
 bool forkserver_has_child(const struct forkserver *server)

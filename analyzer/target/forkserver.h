@@ -24,6 +24,8 @@ void forkserver_stop(struct forkserver *server);
 const struct handshake *forkserver_handshake(const struct forkserver *server);
 /* Zero at the start. The caller clears it after each run. */
 uint8_t *forkserver_map(struct forkserver *server);
+/* For comparison_log.h. NULL unless the program is a CmpLog build. */
+uint8_t *forkserver_comparison_log(struct forkserver *server);
 /* Whether a persistent child is waiting for the next input. */
 bool forkserver_has_child(const struct forkserver *server);
 

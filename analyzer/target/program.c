@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analyzer/target/comparison_log.h"
 #include "analyzer/target/file_view.h"
 #include "analyzer/target/input_file.h"
 #include "common/executable.h"
@@ -167,6 +168,18 @@ bool program_load_sanitizer_build(struct program *program, const char *path, cha
         return false;
     program->target.memory_bytes = 0; /* a sanitizer cannot start under a limit */
     return load_described(program, path, settings->workdir, err);
+}
+
+bool program_load_cmplog_build(struct program *program, const char *path, char *const *words,
+                               const struct target_settings *settings, struct err *err)
+{
+    *program = (struct program){.logs_comparisons = true};
+    if (!target_describe(&program->target, settings, words, err) ||
+        !load_described(program, path, settings->workdir, err))
+        return false;
+    if (program->target.memory_bytes)
+        program->target.memory_bytes += COMPARISON_LOG_BYTES;
+    return true;
 }
 
 bool program_reads_our_input(const struct program *program, struct err *err)

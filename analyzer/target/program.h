@@ -45,6 +45,7 @@ struct program {
     bool sanitized;          /* any of those */
     bool has_ubsan_traps;    /* UBSan's checks without its runtime; looked for only in a sanitizer build */
     bool is_sanitizer_build; /* it only runs the inputs of another build */
+    bool logs_comparisons;   /* the same, and it is a CmpLog build */
     struct stat file;        /* as it was when loaded */
 };
 
@@ -54,6 +55,9 @@ bool program_load(struct program *program, char *const *words, const struct targ
 /* The same, with the executable at `path` in the target's place. */
 bool program_load_sanitizer_build(struct program *program, const char *path, char *const *words,
                                   const struct target_settings *settings, struct err *err);
+/* The same, for a CmpLog build. */
+bool program_load_cmplog_build(struct program *program, const char *path, char *const *words,
+                               const struct target_settings *settings, struct err *err);
 void program_free(struct program *program);
 /* False, with the reason, if it would read what afl-fuzz has written and not what we give it. */
 bool program_reads_our_input(const struct program *program, struct err *err);

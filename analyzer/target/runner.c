@@ -106,9 +106,10 @@ struct runner *runner_create(const struct program *program, const atomic_bool *c
                               .cancel = cancel,
                               .patience.fixed_us = program->target.timeout_ms * 1000,
                               .tidy_due_us = TIDY_EVERY_US};
+    bool prepares = !program->is_sanitizer_build && !program->logs_comparisons;
     if (!check_mode(program, err) ||
         !(runner->scratch = scratch_create(program->takes_file ? program->input_name : NULL, err)) ||
-        (!program->is_sanitizer_build && !(runner->preparer = preparer_create(program, cancel, err))) ||
+        (prepares && !(runner->preparer = preparer_create(program, cancel, err))) ||
         !start_server(runner, err)) {
         process_blame_descriptors(err);
         runner_destroy(runner);
@@ -327,6 +328,11 @@ struct bytes runner_last_prepared(const struct runner *runner)
     return runner->prepared;
 }
 
+uint8_t *runner_comparison_log(const struct runner *runner)
+{
+    return runner->server ? forkserver_comparison_log(runner->server) : NULL;
+}
+
 struct preparer *runner_preparer(const struct runner *runner)
 {
     return runner->preparer;
@@ -344,7 +350,8 @@ static uint64_t executions_so_far(const void *runner)
 
 struct executor runner_executor(struct runner *runner)
 {
-    return (struct executor){run_for_search, executions_so_far, runner, runner->map_size, runner->cancel};
+    return (struct executor){run_for_search,   executions_so_far, runner,
+                             runner->map_size, runner->cancel,    NULL};
 }
 
 const struct runner_stats *runner_stats(const struct runner *runner)

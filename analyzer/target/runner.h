@@ -42,11 +42,14 @@ bool runner_run(struct runner *runner, struct bytes input, struct trace *trace, 
 /* The same, but a probe too is given the full timeout. */
 bool runner_run_patiently(struct runner *runner, struct bytes input, struct trace *trace, struct err *err);
 /* Runs exactly these bytes, and only once even in a fresh child. An input that takes the fork server down
- * counts as a crash. This is the only way to run a sanitizer build, which has no preparer of its own. */
+ * counts as a crash. This is the only way to run a sanitizer or CmpLog build, which has no preparer of its
+ * own. */
 bool runner_run_once(struct runner *runner, struct bytes input, uint64_t limit_ms, struct trace *trace,
                      struct err *err);
 /* What the target got in the last run. Borrowed until the next, and no longer than that run's input. */
 struct bytes runner_last_prepared(const struct runner *runner);
+/* A CmpLog build's, until the next run. NULL if the fork server did not outlive the last. */
+uint8_t *runner_comparison_log(const struct runner *runner);
 /* Valid while the runner is. */
 struct preparer *runner_preparer(const struct runner *runner);
 struct executor runner_executor(struct runner *runner);

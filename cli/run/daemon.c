@@ -69,7 +69,6 @@ static enum readiness prepare(void *context, struct child_command *command, stru
     *command = (struct child_command){.program = is_there ? daemon->program : OWN_EXECUTABLE,
                                       .environment = daemon_environment(),
                                       .output_fd = daemon->output[1],
-                                      .niceness = daemon->niceness,
                                       .cpus = daemon->cpus};
     if (daemon->http_token)
         child_set_variable(&command->environment, "SHIFTWORK_HTTP_TOKEN", daemon->http_token);

@@ -7,7 +7,6 @@
 /* The caller fills in the members down to `context`, and leaves the rest zero. */
 struct daemon {
     const char *role; /* the subcommand */
-    int niceness;
     const cpu_set_t *cpus;
     const char *http_token; /* or NULL; it goes in the environment, which other users cannot read */
     /* Whether it is too early to start it; or NULL. */

@@ -3,6 +3,7 @@
 #include "cli/run/cores.h"
 #include "cli/run/forward.h"
 #include "common/link/endpoint.h"
+#include "common/memory.h"
 #include "common/option_value.h"
 
 #define MEMBER(name) offsetof(struct run_settings, name)
@@ -108,5 +109,7 @@ void run_forward_to_analyzer(const struct run_settings *settings, struct words *
 {
     forward_options(arguments, for_analyzer, settings);
     forward_list(arguments, "sanitizer-build", &settings->fuzzing.fuzzers.sanitizer_builds);
+    if (settings->fuzzing.fuzzers.cmplog_build)
+        words_add(arguments, must_format("--cmplog-build=%s", settings->fuzzing.fuzzers.cmplog_build));
     forward_options(arguments, search_options, &settings->search);
 }

@@ -13,6 +13,7 @@ enum {
     WAIT_FOR_RELATIVE_MS = 150,
     MAX_PASSED_OVER = 256,
     JOBS_BETWEEN_REPLAYS = 8, /* at most, so that crashes are replayed however much the fuzzers want */
+    BACKLOG_INPUTS = 32,      /* that wait for their first analysis */
     EDGES_PER_MESSAGE = 1 << 18,
 };
 
@@ -100,6 +101,22 @@ static struct bytes knowledge_to_tell(const struct knowledge *knowledge, struct 
     return (struct bytes){packed, size};
 }
 
+static bool has_backlog(const struct store *store)
+{
+    return jobs_pending_count(store) >= BACKLOG_INPUTS;
+}
+
+/* An analyzer that is behind would find the edges of the waiting inputs all over again, and analyze those
+ * finds too. So it first runs each of them once. The caller frees the result. */
+static uint8_t *build_preview(struct dispatcher *dispatcher, const struct lessee *lessee,
+                              const struct queued_job *queued, struct job *preview)
+{
+    if (queued->task.kind != JOB_ANALYZE || queued->suspicion || lessee->search_version < SEARCH_VERSION ||
+        !has_backlog(dispatcher->store))
+        return NULL;
+    return job_build_preview(dispatcher->store, queued->task.subject, &dispatcher->previewed, preview);
+}
+
 /* Returns the job's id, or 0 if its content is damaged. */
 static uint64_t send_job(struct pass *pass, struct peer *analyzer, const struct queued_job *queued)
 {
@@ -108,13 +125,17 @@ static uint64_t send_job(struct pass *pass, struct peer *analyzer, const struct 
                                  .search_version = analyzer->lessee->search_version,
                                  .has_one_slot = analyzer->lessee->slot_count == 1,
                                  .quiet_ms = pass->now_ms - dispatcher->last_urgent_ms};
-    struct job job;
-    uint8_t *copy;
+    struct job job, preview = {0};
+    uint8_t *copy, *previewed = build_preview(dispatcher, analyzer->lessee, queued, &preview);
     if (!job_build(dispatcher->store, queued->task, &terms, &job, &copy)) {
         if (queued->task.kind != JOB_ANALYZE && queued->task.kind != JOB_REPLAY) /* those are set aside */
             pass->hopeless = queued->task;
+        free(previewed);
         return 0;
     }
+    if (previewed)
+        job.batch = preview.batch;
+    job.has_backlog = has_backlog(dispatcher->store);
     job.id = ++dispatcher->last_job;
     job.alone = suspicion_runs_alone(queued->suspicion);
     job.knowledge = knowledge_to_tell(dispatcher->store->knowledge, analyzer->lessee);
@@ -122,6 +143,7 @@ static uint64_t send_job(struct pass *pass, struct peer *analyzer, const struct 
     if (!store_failed(dispatcher->store))
         peers_send(dispatcher->peers, analyzer, &(struct message){.type = MESSAGE_JOB, .job = job});
     free((void *)job.knowledge.data);
+    free(previewed);
     free(copy);
     return job.id;
 }

@@ -4,9 +4,12 @@
 
 #include "common/memory.h"
 #include "coordinator/store/crashes.h"
+#include "coordinator/store/jobs.h"
 #include "coordinator/store/relatives.h"
 #include "coordinator/store/sanitizing.h"
 #include "coordinator/triage/recheck.h"
+
+enum { PREVIEW_BYTES = 1 << 20 };
 
 static void add_relative(struct store *store, uint64_t relative, const struct search_terms *terms,
                          struct job *job)
@@ -77,30 +80,70 @@ static bool build_minimizing(struct store *store, const struct group *group, con
     return true;
 }
 
-/* A damaged input is left out, and gets a batch of its own when it is mended. */
+/* Gathers inputs for a job, in one block: a table of them, and then their bytes. */
+struct batch_builder {
+    uint8_t *block;
+    size_t capacity, count, bytes;
+};
+
+enum { BATCH_TABLE_BYTES = MAX_BATCH_INPUTS * sizeof(struct batch_input) };
+
+/* A damaged input is left out. */
+static void batch_add(struct batch_builder *batch, struct bytes content)
+{
+    if (!content.data)
+        return;
+    size_t at = BATCH_TABLE_BYTES + batch->bytes;
+    batch->block = must_reserve(batch->block, &batch->capacity, at + content.size, 1);
+    memcpy(batch->block + at, content.data, content.size);
+    ((struct batch_input *)batch->block)[batch->count++].content.size = content.size;
+    batch->bytes += content.size;
+}
+
+/* Returns the block, which the job borrows. */
+static uint8_t *batch_finish(const struct batch_builder *batch, struct job *job)
+{
+    struct batch_input *items = (struct batch_input *)batch->block;
+    for (size_t i = 0, at = BATCH_TABLE_BYTES; i < batch->count; at += items[i++].content.size)
+        items[i].content.data = batch->block + at;
+    job->batch.items = items;
+    job->batch.count = batch->count;
+    return batch->block;
+}
+
+/* A damaged input gets a batch of its own when it is mended. */
 static bool build_batch(struct store *store, uint64_t id, struct job *job, uint8_t **copy)
 {
     struct batch batch;
     if (!sanitizing_get_batch(store, id, &batch) || batch.last - batch.first >= MAX_BATCH_INPUTS)
         return false;
-    struct batch_input inputs[MAX_BATCH_INPUTS];
-    size_t count = 0, size = sizeof inputs, capacity = 0;
-    for (uint64_t input = batch.first; input <= batch.last; input++) {
-        struct bytes content = corpus_content(store, input);
-        *copy = must_reserve(*copy, &capacity, size + content.size, 1);
-        if (!content.data)
-            continue;
-        memcpy(*copy + size, content.data, content.size);
-        inputs[count++].content.size = content.size;
-        size += content.size;
-    }
-    struct batch_input *items = (struct batch_input *)*copy;
-    for (size_t i = 0, at = sizeof inputs; i < count; at += inputs[i++].content.size)
-        items[i].content = (struct bytes){*copy + at, inputs[i].content.size};
+    struct batch_builder builder = {0};
+    for (uint64_t input = batch.first; input <= batch.last; input++)
+        batch_add(&builder, corpus_content(store, input));
     job->sanitizer_build = batch.build;
-    job->batch.items = items;
-    job->batch.count = count;
+    *copy = batch_finish(&builder, job);
     return true;
+}
+
+/* Its edges were new to the campaign, though the analyzer that found it knows them by now. */
+static bool is_analyzers_find(struct store *store, uint64_t input)
+{
+    struct listed_input listed;
+    return corpus_describe(store, input, &listed) && strcmp(listed.provenance.name, ANALYZER_FIND_NAME) == 0;
+}
+
+uint8_t *job_build_preview(struct store *store, uint64_t subject, uint64_t *previewed, struct job *job)
+{
+    struct batch_builder builder = {0};
+    while (builder.count < MAX_BATCH_INPUTS && builder.bytes < PREVIEW_BYTES) {
+        uint64_t input = jobs_next_pending(store, *previewed);
+        if (!input)
+            break;
+        *previewed = input;
+        if (input != subject && !is_analyzers_find(store, input))
+            batch_add(&builder, corpus_content(store, input));
+    }
+    return batch_finish(&builder, job);
 }
 
 bool job_build(struct store *store, struct task task, const struct search_terms *terms, struct job *job,

@@ -45,6 +45,13 @@ void jobs_promote(struct store *store, uint64_t input, enum priority priority)
         move(store, &job, priority);
 }
 
+void jobs_demote(struct store *store, uint64_t input)
+{
+    struct queued_job job;
+    if (jobs_get(store, (struct task){JOB_ANALYZE, input}, &job) && job.priority == PRIORITY_NEW_EDGES)
+        move(store, &job, PRIORITY_ORDINARY);
+}
+
 void jobs_set_suspicion(struct store *store, struct task task, uint64_t suspicion, const char *reason)
 {
     db_write(store->db, "UPDATE jobs SET suspicion = ?, reason = ? WHERE kind = ? AND subject = ?",
@@ -115,4 +122,17 @@ uint64_t jobs_oldest_pending(struct store *store)
     for (size_t i = 0; i < COUNT_OF(first_analyses); i++)
         jobs_visit(store, first_analyses[i], keep_if_older, &oldest);
     return oldest;
+}
+
+uint64_t jobs_next_pending(struct store *store, uint64_t after)
+{
+    uint64_t next = 0;
+    for (size_t i = 0; i < COUNT_OF(first_analyses); i++) {
+        uint64_t input = db_number(store->db,
+                                   "SELECT subject FROM jobs WHERE priority = ? AND turn = 0 AND subject > ?"
+                                   " AND suspicion = 0 ORDER BY subject LIMIT 1",
+                                   VALUES(as_number(first_analyses[i]), as_number(after)));
+        next = input && (!next || input < next) ? input : next;
+    }
+    return next;
 }

@@ -18,6 +18,8 @@ void jobs_remove(struct store *store, struct task task);
 /* Moves an input's job forward to PRIORITY_WANTED or PRIORITY_NEW_EDGES, if it waits for its first analysis.
  */
 void jobs_promote(struct store *store, uint64_t input, enum priority priority);
+/* Moves it back from PRIORITY_NEW_EDGES to PRIORITY_ORDINARY. */
+void jobs_demote(struct store *store, uint64_t input);
 void jobs_set_suspicion(struct store *store, struct task task, uint64_t suspicion, const char *reason);
 /* Why it was last suspected, or set aside. */
 const char *jobs_reason(struct store *store, struct task task);
@@ -32,3 +34,5 @@ void jobs_visit(struct store *store, enum priority priority,
 /* Of the inputs that wait for their first analysis: how many, and the oldest, or 0. */
 uint64_t jobs_pending_count(const struct store *store);
 uint64_t jobs_oldest_pending(struct store *store);
+/* The first of them after this input, leaving out those that may kill analyzers; or 0. */
+uint64_t jobs_next_pending(struct store *store, uint64_t after);

@@ -137,6 +137,8 @@ struct analysis {
     struct bytes memo;
     struct bytes knowledge; /* knowledge_pack() of facts that the coordinator may lack */
     uint64_t executions, microseconds;
+    /* Of the job's `batch`: those that reached an edge new to this analyzer, and those that reached none. */
+    struct digest_list novel, familiar;
 };
 
 /* Durable. What came of running a crash or a hang again. After JOB_MINIMIZE, `input` names the job's content,
@@ -228,7 +230,7 @@ struct job {
     struct bytes content;
     /* As in struct search_job. The relative is the input itself when a search goes on or is verified. */
     struct bytes relative, relative_relations, relative_memo;
-    bool relative_from_other_build, is_seed;
+    bool relative_from_other_build, is_seed, has_backlog;
     struct bytes knowledge; /* knowledge_pack() of the facts that this session has not been told */
     uint64_t budget_ms, budget_executions;
     bool alone;            /* it may have killed an analyzer; no other job is sent while this one is out */
@@ -238,7 +240,7 @@ struct job {
     struct {
         const struct batch_input *items;
         size_t count;
-    } batch;
+    } batch; /* with JOB_ANALYZE: other inputs that wait for analysis, to be run once for their edges */
 };
 
 /* To an analyzer: edges that the campaign has reached, so that a probe which only reaches these is no find.

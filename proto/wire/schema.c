@@ -163,6 +163,7 @@ static const struct wire_field job_fields[] = {
     {TEXT(job, signature)},
     {DIGEST(job, sanitizer_build)},
     {LIST(job, batch, batch_input, batch_input_fields, MAX_BATCH_INPUTS)},
+    {FLAG(job, has_backlog)},
     {0},
 };
 
@@ -184,6 +185,8 @@ static const struct wire_field analysis_fields[] = {
     {TALLY(analysis, microseconds)},
     {FLAG(analysis, is_unfamiliar)},
     {BYTES(analysis, knowledge, MAX_KNOWLEDGE_BYTES)},
+    {FIELD(analysis, novel, WIRE_DIGESTS, MAX_BATCH_INPUTS)},
+    {FIELD(analysis, familiar, WIRE_DIGESTS, MAX_BATCH_INPUTS)},
     {0},
 };
 

@@ -128,7 +128,7 @@ static void search_twice(struct search_job job, enum search_method method)
 {
     struct err err;
     rig.parse = parse;
-    struct search *search = search_create((struct executor){rig_run, rig_runs, NULL, RIG_EDGES, NULL},
+    struct search *search = search_create((struct executor){rig_run, rig_runs, NULL, RIG_EDGES, NULL, NULL},
                                           (struct search_settings){.method = method}, &err);
     assert(search);
     struct result first = run_checked(search, &job);

@@ -53,7 +53,7 @@ static inline struct search *rig_search(void (*parse)(struct bytes input))
 {
     struct err err;
     rig.parse = parse;
-    struct search *search = search_create((struct executor){rig_run, rig_runs, NULL, RIG_EDGES, NULL},
+    struct search *search = search_create((struct executor){rig_run, rig_runs, NULL, RIG_EDGES, NULL, NULL},
                                           (struct search_settings){0}, &err);
     assert_non_null(search);
     return search;

@@ -78,6 +78,26 @@ def test_wanted_inputs_go_first_then_those_with_new_edges(hub):
     ]
 
 
+def test_a_backlog_is_run_once_and_then_ordered_by_what_that_shows(hub):
+    worker, inputs = hub.worker(), [b"input %d" % number for number in range(300)]
+    worker.upload(*inputs[:100], new_edges=True)
+    worker.upload(*inputs[100:])
+    analyzer = hub.analyzer(search_version=2)
+    first = analyzer.expect("job")
+    assert first["has_backlog"] and [each["content"] for each in first["batch"]] == inputs[1:257]
+    analyzer.finish(first, novel=digest(inputs[200]), familiar=b"".join(map(digest, inputs[1:99])))
+
+    jobs = analyze_all(analyzer, 299)
+    assert [job["content"] for job in jobs[:3]] == [inputs[99], inputs[200], inputs[1]]
+    assert [each["content"] for job in jobs for each in job["batch"]] == inputs[257:]
+    assert [job["has_backlog"] for job in jobs] == [True] * 268 + [False] * 31
+
+
+def test_an_analyzer_of_the_first_release_is_sent_no_batch(hub):
+    hub.worker().upload(*(b"input %d" % number for number in range(40)))
+    assert hub.analyzer().expect("job")["batch"] == []
+
+
 def test_a_job_carries_its_nearest_analyzed_relative(hub):
     worker, analyzer = hub.worker(), hub.analyzer()
     stranger = bytes(range(200))

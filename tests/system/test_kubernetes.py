@@ -25,6 +25,8 @@ VARIANTS = {
         "--set",
         "workers.roles.own.afl-args=-p rare,target.sanitizerBuilds[0]=/target/asan",
         "--set",
+        "target.cmplogBuild=/target/cmplog",
+        "--set",
         "networkPolicy.extraNodes[0].ipBlock.cidr=10.0.0.0/8",
         "--set",
         "networkPolicy.httpClients[0].podSelector.matchLabels.app=prometheus",

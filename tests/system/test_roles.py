@@ -6,8 +6,9 @@ import shutil
 import pytest
 
 from bench.campaign.stock_mix import stock_flags
+from support import magic_records
 from support.afl import fuzzer_stats
-from support.campaign import make_seeds, status, three_sizes
+from support.campaign import contents, make_seeds, status, three_sizes
 from support.ports import free_port
 from support.project import MUTATOR
 from support.run import Run
@@ -67,10 +68,11 @@ def test_afl_fuzz_accepts_every_role(afl, run, processes):
     assert "cannot have the role" not in fuzz_briefly(run, 14, *builds, "-t", 5000)
     assert len(set(roles(status(processes, run.out)))) == 14
     target, cmplog, laf, asan = run.target[0], *builds[1::2]
+    quick = "-z " if afl.at_least("4.21") else ""
     assert [own_flags(run.out / f"fuzzer-{index}").removeprefix("-t 5000 -E 300 ") for index in range(4)] == [
-        f"-c {cmplog} -- {target}",
-        f"-c {cmplog} -l 2AT -- {target}",
-        f"-- {laf}",
+        f"-c {cmplog} {quick}-- {target}",
+        f"-c {cmplog} -l 2AT {quick}-- {target}",
+        f"{quick}-- {laf}",
         f"-- {asan}",
     ]
     for index in range(14):
@@ -104,9 +106,17 @@ def test_the_benchmark_gives_stock_the_same_mix(afl, run):
     for index in range(4):
         flags, env = stock_flags(afl, index, cmplog)
         variables, command = setup_of(run.out / f"fuzzer-{index}")
-        assert command[8:-2] == flags
+        assert command[8:-2] == flags + ["-z"] * afl.at_least("4.21"), "stock has no analyzers to stand in"
         assert env.items() <= variables.items()
         assert ("AFL_DISABLE_TRIM" in env) == ("AFL_DISABLE_TRIM" in variables)
+
+
+def test_the_analyzer_of_a_run_gets_the_cmplog_build(afl, run, processes, short_tmp):
+    run.target = [afl.compile("magic_records.c")]
+    run.seeds = make_seeds(short_tmp / "records", magic_records.SEED)
+    cmplog = afl.compile("magic_records.c", env={BUILDS["cmplog"]: "1"})
+    run.start("--fuzzers", 1, "--cmplog-build", cmplog, "--afl-args", "-c -")
+    wait_for(lambda: any(b"open sesame" in crash for crash in contents(run.out, "*/crashes/id*")), "the crash")
 
 
 def test_status_and_metrics_show_roles_and_what_they_find(afl, run, processes):

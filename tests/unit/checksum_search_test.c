@@ -130,7 +130,7 @@ static void make_stream(struct rng *rng, size_t decoded_size)
 
 static struct workspace *workspace_of(struct parser *parser)
 {
-    return workspace_create((struct executor){run_parser, count_runs, parser, EDGES, NULL},
+    return workspace_create((struct executor){run_parser, count_runs, parser, EDGES, NULL, NULL},
                             (struct search_settings){0});
 }
 

@@ -248,7 +248,7 @@ static void arithmetic_notices_a_cancellation(void **unused)
     rig.parse = parse_words;
     rig.runs = 0;
     struct search *search =
-        search_create((struct executor){run_until_cancelled, rig_runs, NULL, RIG_EDGES, &cancelled},
+        search_create((struct executor){run_until_cancelled, rig_runs, NULL, RIG_EDGES, &cancelled, NULL},
                       (struct search_settings){0}, &err);
     assert_false(search_run(search, &(struct search_job){.input = {data, MAX_INPUT_BYTES}}, &result, &err));
     /* It asked with a token input, rather than going on to its next probe. */

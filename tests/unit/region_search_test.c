@@ -141,8 +141,9 @@ static struct result search_once(struct parser *parser, struct search_job job)
 {
     struct err err;
     struct result result;
-    struct search *search = search_create((struct executor){run_parser, count_runs, parser, EDGES, NULL},
-                                          (struct search_settings){0}, &err);
+    struct search *search =
+        search_create((struct executor){run_parser, count_runs, parser, EDGES, NULL, NULL},
+                      (struct search_settings){0}, &err);
     assert_true(search_run(search, &job, &result, &err));
     search_destroy(search);
     return result;

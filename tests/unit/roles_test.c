@@ -26,14 +26,15 @@ static void builds_come_first_and_flags_suit_the_version(void **unused)
         unsigned version, number;
         const char *expected;
     } cases[] = {
-        {502, 0, "cmplog: t -m 50 -c cmp -l 2AT"},
-        {502, 1, "laf: laf -m 50"},
+        {502, 0, "cmplog: t -m 50 -c cmp -l 2AT -z"},
+        {502, 1, "laf: laf -m 50 -z"},
         {502, 2, "sanitizer: t -w asan -w ubsan"},
-        {502, 3, "fast: t -m 50 -p fast -P explore"},
-        {502, 13, "cmplog: t -m 50 -c cmp -l 2AT"},
+        {502, 3, "fast: t -m 50 -p fast -P explore -z"},
+        {502, 13, "cmplog: t -m 50 -c cmp -l 2AT -z"},
+        {502, 10, "sequential: t -m 50 -p fast -Z"},
         {421, 2, "sanitizer: asan"},
         {421, 3, "sanitizer: ubsan"},
-        {421, 5, "explore: t -m 50 -p explore -a binary"},
+        {421, 5, "explore: t -m 50 -p explore -a binary -z"},
         {404, 4, "fast: t -m 50 -p fast"},
         {0, 9, "mopt: t -m 50 -L -1"},
     };
@@ -52,10 +53,30 @@ static void the_users_flags_win_over_the_mix(void **unused)
     struct target_description target = {.afl_version = 502,
                                         .flags = {(char *[]){"-prare", "-l3", NULL}, 2, 0}};
     struct mix_plan plan = {.target = &target, .is_varied = true, .cmplog_build = "cmp"};
-    expect_role(mix_role(&plan, seat_at(0, false)), "cmplog: t -prare -l3 -c cmp");
-    expect_role(mix_role(&plan, seat_at(1, false)), "fast: t -prare -l3 -P explore");
+    expect_role(mix_role(&plan, seat_at(0, false)), "cmplog: t -prare -l3 -c cmp -z");
+    expect_role(mix_role(&plan, seat_at(1, false)), "fast: t -prare -l3 -P explore -z");
     plan.is_varied = false;
     expect_role(mix_role(&plan, seat_at(1, false)), "plain: t -prare -l3 -c cmp");
+}
+
+static void the_deterministic_stage_is_skipped_only_with_cmplog(void **unused)
+{
+    (void)unused;
+    static const struct {
+        char *flag;
+        const char *expected;
+    } cases[] = {
+        {"-m50", "main: t -m50"},
+        {"-ccmp", "main: t -ccmp -z"},
+        {"-c-", "main: t -c-"},
+        {"-Dccmp", "main: t -Dccmp"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct target_description target = {.afl_version = 502,
+                                            .flags = {(char *[]){cases[i].flag, NULL}, 1, 0}};
+        expect_role(mix_role(&(struct mix_plan){.target = &target, .is_varied = true}, seat_at(0, true)),
+                    cases[i].expected);
+    }
 }
 
 static void ten_secondaries_have_the_guides_shares(void **unused)
@@ -149,6 +170,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(builds_come_first_and_flags_suit_the_version),
         cmocka_unit_test(the_users_flags_win_over_the_mix),
+        cmocka_unit_test(the_deterministic_stage_is_skipped_only_with_cmplog),
         cmocka_unit_test(ten_secondaries_have_the_guides_shares),
         SCRATCH_TEST(a_resumed_fuzzer_keeps_its_role),
         SCRATCH_TEST(a_host_asks_only_for_the_seats_that_it_lacks),

@@ -81,7 +81,7 @@ static struct search *search_of(struct parser *parser, struct search_settings se
 {
     struct err err;
     struct search *search =
-        search_create((struct executor){run_parser, count_runs, parser, EDGES, NULL}, settings, &err);
+        search_create((struct executor){run_parser, count_runs, parser, EDGES, NULL, NULL}, settings, &err);
     assert_non_null(search);
     return search;
 }

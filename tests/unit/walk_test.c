@@ -37,7 +37,7 @@ static void search_once(bool explores)
     struct result result;
     rig.parse = parse;
     types_seen = inert_values_seen = 0;
-    struct search *search = search_create((struct executor){rig_run, rig_runs, NULL, RIG_EDGES, NULL},
+    struct search *search = search_create((struct executor){rig_run, rig_runs, NULL, RIG_EDGES, NULL, NULL},
                                           (struct search_settings){.explores = explores}, &err);
     assert_true(search_run(search, &(struct search_job){.input = {input, sizeof input}}, &result, &err));
     assert_true(result.complete && result.relation_count == 1);

@@ -40,7 +40,8 @@ const struct option_spec fuzzer_options[] = {
      .type = OPTION_TEXT,
      .offset = MEMBER(cmplog_build),
      .argument = "PATH",
-     .help = "the target built with AFL_LLVM_CMPLOG=1, for some of the fuzzers"},
+     .help = "the target built with AFL_LLVM_CMPLOG=1, for some of the fuzzers; run also gives it to its "
+             "analyzer"},
     {.name = "laf-build",
      .type = OPTION_TEXT,
      .offset = MEMBER(laf_build),

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,8 +25,6 @@ static void become(const struct child_command *command, pid_t parent)
     if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 || dup2(command->output_fd, STDOUT_FILENO) < 0 ||
         dup2(command->output_fd, STDERR_FILENO) < 0)
         return;
-    if (command->niceness != 0)
-        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + command->niceness);
     if (command->cpus)
         sched_setaffinity(0, sizeof *command->cpus, command->cpus);
     sigset_t none;

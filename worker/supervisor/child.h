@@ -11,8 +11,7 @@
 struct child_command {
     const char *program; /* a path; borrowed */
     struct words arguments, environment;
-    int output_fd; /* takes both standard output and standard error; borrowed */
-    int niceness;
+    int output_fd;         /* takes both standard output and standard error; borrowed */
     const cpu_set_t *cpus; /* NULL: ours */
 };
 

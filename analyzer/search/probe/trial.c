@@ -44,7 +44,7 @@ struct trial {
     struct executor executor;
     struct envelope envelope;
     uint8_t *edge_flags;
-    uint64_t inputs, baselines, last_unstable_input;
+    uint64_t inputs, finds, baselines, last_unstable_input;
     uint32_t noise;
     bool knows_trivial_edges, has_sought_rare_edges;
     struct remembered *remembered;
@@ -132,7 +132,22 @@ static bool execute(struct trial *trial, struct bytes input, struct trace *trace
         input = trial->envelope.wrap(trial->envelope.context, input);
     if (!trial->over && !trial->executor.run(trial->executor.context, input, trace, trial->err))
         trial->over = trial->failed = true;
+    trial->finds += !trial->over && trace->is_find;
     return !trial->over;
+}
+
+uint64_t trial_finds(const struct trial *trial)
+{
+    return trial->finds;
+}
+
+struct comparisons trial_compare(struct trial *trial, struct bytes probe)
+{
+    if (trial->over)
+        return (struct comparisons){0};
+    if (trial->envelope.wrap)
+        probe = trial->envelope.wrap(trial->envelope.context, probe);
+    return trial->executor.compare(trial->executor.context, probe);
 }
 
 static uint32_t harm_of_fewer_hits(uint8_t before, uint8_t after)

@@ -50,7 +50,11 @@ uint32_t trial_noise(const struct trial *trial);
 bool trial_is_noisy(const struct trial *trial);
 /* How many of the input's edges no earlier one reached. */
 uint32_t trial_unseen_edges(const struct trial *trial);
+/* How many probes the executor has kept, of all inputs. */
+uint64_t trial_finds(const struct trial *trial);
 
+/* What the target compares when it runs the probe. Only if the executor can tell. */
+struct comparisons trial_compare(struct trial *trial, struct bytes probe);
 /* A probe that this input has already had is answered from memory. */
 struct reading trial_run(struct trial *trial, struct bytes probe);
 /* Always runs. Afterwards, trial_mark_lost() notes the own edges that the probe lost, and trial_regained()

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analyzer/search/explore/operands.h"
 #include "analyzer/search/knowledge/shapes.h"
 #include "common/memory.h"
 
@@ -36,6 +37,7 @@ struct workspace *workspace_create(struct executor executor, struct search_setti
     w->settings = settings;
     w->knowledge = must_alloc(1, sizeof *w->knowledge);
     w->shapes = must_alloc(1, sizeof *w->shapes);
+    w->operand_work = executor.compare ? operand_work_create() : NULL;
     return w;
 }
 
@@ -47,6 +49,7 @@ void workspace_destroy(struct workspace *w)
         trial_destroy(w->trial);
         free(w->knowledge);
         free(w->shapes);
+        operand_work_destroy(w->operand_work);
     }
     workspace_destroy(w->inner);
     draft_destroy(w->probe);
@@ -89,8 +92,10 @@ struct workspace *workspace_enter(struct workspace *outer, struct annotated cont
     w->settings = outer->settings;
     w->knowledge = outer->knowledge;
     w->shapes = outer->shapes;
+    w->operand_work = outer->operand_work;
     w->rng.state = rng_next(&outer->rng);
     w->is_thorough = outer->is_thorough;
+    w->has_backlog = outer->has_backlog;
     w->depth = outer->depth + 1;
     w->envelope = envelope;
     w->stop_at = outer->stop_at;

@@ -33,14 +33,16 @@ enum { MAX_GUESSED = 256 }; /* unproven relations in one probe */
 struct workspace {
     struct trial *trial;
     struct search_settings settings;
-    struct knowledge *knowledge; /* of the format; it outlives the input */
-    struct shapes *shapes;       /* the part of that about lengths, in a form quick to use */
+    struct knowledge *knowledge;       /* of the format; it outlives the input */
+    struct shapes *shapes;             /* the part of that about lengths, in a form quick to use */
+    struct operand_work *operand_work; /* NULL unless the executor can tell what the target compares */
     struct draft *probe;
     struct rng rng;
 
     struct bytes input;
     struct annotated relative; /* what the input inherits from; may be empty */
     bool is_thorough;          /* spend whatever it takes; a quick search has some dozens of runs */
+    bool has_backlog;          /* as in struct search_job */
     unsigned depth;            /* how many regions the input lies in */
     struct envelope envelope;  /* what puts it there */
     struct known *known;       /* by position; no two fields overlap; none is in a region */

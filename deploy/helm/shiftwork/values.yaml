@@ -6,7 +6,7 @@ imagePullSecrets: []
 target:
   # Add "@@" if it reads a file.
   command: [/target/target]
-  # Other builds of it in the image, which are spread over the fuzzers. Analyzers run every input on the sanitizer builds.
+  # Other builds of it in the image, which are spread over the fuzzers. Analyzers use the CmpLog and sanitizer builds too.
   cmplogBuild: ""
   lafBuild: ""
   libfuzzerBuild: ""

@@ -30,6 +30,7 @@ NAMED_ARMS = {
         Arm("quarter-libfuzzer", BUILD, libfuzzer_share=0.25),
         Arm("half-libfuzzer", BUILD, libfuzzer_share=0.5),
         Arm("frameshift-off", env={"AFL_FRAMESHIFT_DISABLE": "1"}),
+        Arm("deterministic-off", flags=("-z",)),
     )
 }
 
@@ -70,7 +71,8 @@ def parse_arguments() -> argparse.Namespace:
         nargs="+",
         default=[NAMED_ARMS[BASELINE], NAMED_ARMS["shiftwork"]],
         metavar="ARM",
-        help="stock and shiftwork (the default), frameshift-off, quarter-libfuzzer, half-libfuzzer, "
+        help="stock and shiftwork (the default), frameshift-off, deterministic-off, "
+        "quarter-libfuzzer, half-libfuzzer, "
         "or NAME=BUILD_FOLDER for another build",
     )
     add("--starts", nargs="+", choices=["seeded", "empty", "levelled"], default=["seeded"])

@@ -24,6 +24,7 @@ class Arm:
     build: Optional[Path] = None  # shiftwork's build folder; None for afl-fuzz alone
     env: dict[str, str] = field(default_factory=dict)
     libfuzzer_share: float = 0  # of shiftwork's fuzzers
+    flags: tuple[str, ...] = ()  # for afl-fuzz alone
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,9 @@ class Trial:
             own += ["--afl-args", shlex.join(flags)]
             return [([str(self.arm.build / "shiftwork"), "run", *own, *rest], {})]
         if count == 1:
-            return [([fuzzer, *flags, *rest], {})]
+            return [([fuzzer, *flags, *self.arm.flags, *rest], {})]
         mix = [stock_flags(self.settings.afl, index, cmplog) for index in range(count)]
-        return [([fuzzer, "-S" if index else "-M", f"fuzzer-{index}", *own, *rest], env)
+        return [([fuzzer, "-S" if index else "-M", f"fuzzer-{index}", *own, *self.arm.flags, *rest], env)
                 for index, (own, env) in enumerate(mix)]
 
 

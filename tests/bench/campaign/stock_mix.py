@@ -1,4 +1,4 @@
-"""The mix of AFL++'s guide to many cores for the stock arm: the same that `shiftwork run` starts."""
+"""The mix of AFL++'s guide to many cores for the stock arm: what `shiftwork run` starts, without its -z."""
 
 from pathlib import Path
 from typing import Optional

@@ -1,10 +1,16 @@
 #include "worker/fuzzers/roles/mix.h"
 
+#include <string.h>
+
+#include "common/afl_flags.h"
 #include "common/memory.h"
 #include "proto/wire/seats.h"
 
 /* Versions of AFL++, as in a description. One that is not known is given none of these flags. */
-enum { AFL_HAS_STRATEGIES = 421, AFL_HAS_SANITIZER_FLAG = 431 };
+enum { AFL_HAS_STRATEGIES = 421, AFL_CAN_SKIP_DETERMINISTIC = 421, AFL_HAS_SANITIZER_FLAG = 431 };
+
+#define SEQUENTIAL_ROLE "sequential"
+#define SANITIZER_ROLE "sanitizer"
 
 struct variation {
     const char *name;
@@ -22,7 +28,7 @@ static const struct variation secondaries[] = {
     {"coe",        "coe",     NULL,      "text",   .skips_trimming = false},
     {"mopt",       NULL,      NULL,      "binary", .skips_trimming = true, .has_mopt = true},
     {"lin",        "lin",     "explore", "text",   .skips_trimming = false},
-    {"sequential", "fast",    NULL,      NULL,     .skips_trimming = true, .is_sequential = true},
+    {SEQUENTIAL_ROLE, "fast", NULL,      NULL,     .skips_trimming = true, .is_sequential = true},
     {"quad",       "quad",    "exploit", "text",   .skips_trimming = true},
     {"seek",       "seek",    "explore", NULL,     .skips_trimming = false},
 };
@@ -85,7 +91,7 @@ static size_t count_sanitizer_roles(const struct mix_plan *plan)
 
 static struct fuzzer_role sanitizer_role(const struct mix_plan *plan, size_t index)
 {
-    struct fuzzer_role role = role_create("sanitizer", plan->target);
+    struct fuzzer_role role = role_create(SANITIZER_ROLE, plan->target);
     role.is_optional = true;
     role_remove_flag(&role, 'm'); /* a sanitizer reserves terabytes */
     if (!can_use_sanitizer_flag(plan))
@@ -122,9 +128,25 @@ static struct fuzzer_role plain_role(const struct mix_plan *plan)
     return plan->cmplog_build ? cmplog_role(plan, PLAIN_ROLE, NULL) : role_create(PLAIN_ROLE, plan->target);
 }
 
+/* Analyzers that have a CmpLog build do that stage's work once for the fleet, and while a fuzzer is in it,
+ * their finds must wait. -D does nothing in these versions, but it tells what the user wants. */
+static bool skips_deterministic_stage(const struct mix_plan *plan, const struct fuzzer_role *role)
+{
+    char *const *flags = plan->target->flags.items;
+    const char *cmplog = afl_flag_value(flags, 'c');
+    bool has_cmplog = plan->cmplog_build || (cmplog && strcmp(cmplog, "-") != 0);
+    bool keeps_it = strcmp(role->name, SEQUENTIAL_ROLE) == 0 || strcmp(role->name, SANITIZER_ROLE) == 0;
+    return has_cmplog && !keeps_it && plan->target->afl_version >= AFL_CAN_SKIP_DETERMINISTIC &&
+           !afl_flag_value(flags, 'D');
+}
+
 struct fuzzer_role mix_role(const struct mix_plan *plan, uint64_t seat)
 {
     if (!plan->is_varied)
         return plain_role(plan);
-    return seat_is_main(seat) ? main_role(plan, seat_number(seat)) : secondary_role(plan, seat_number(seat));
+    struct fuzzer_role role =
+        seat_is_main(seat) ? main_role(plan, seat_number(seat)) : secondary_role(plan, seat_number(seat));
+    if (skips_deterministic_stage(plan, &role))
+        role_offer_flag(&role, 'z', NULL);
+    return role;
 }

@@ -44,7 +44,7 @@ spec:
             {{- with $.Values.target.seeds }}
             - {{ printf "--seeds=%s" . | quote }}
             {{- end }}
-            {{- range $flag, $given := dict "mix" $values.mix "cmplog-build" $.Values.target.cmplogBuild "laf-build" $.Values.target.lafBuild "libfuzzer-build" $.Values.target.libfuzzerBuild }}
+            {{- range $flag, $given := dict "mix" $values.mix "laf-build" $.Values.target.lafBuild "libfuzzer-build" $.Values.target.libfuzzerBuild }}
             {{- with $given }}
             - {{ printf "--%s=%s" $flag . | quote }}
             {{- end }}
@@ -54,6 +54,9 @@ spec:
             {{- end }}
             {{- else }}
             - --state=/work/state
+            {{- end }}
+            {{- with $.Values.target.cmplogBuild }}
+            - {{ printf "--cmplog-build=%s" . | quote }}
             {{- end }}
             {{- range $.Values.target.sanitizerBuilds }}
             - {{ printf "--sanitizer-build=%s" . | quote }}

@@ -1,0 +1,83 @@
+#include "analyzer/node/comparer.h"
+
+#include <stdlib.h>
+
+#include "analyzer/target/comparison_log.h"
+#include "common/log.h"
+#include "common/memory.h"
+
+enum { MAX_SILENT_RUNS = 64 }; /* before the first comparison: a few inputs may be too short to have any */
+
+struct comparer {
+    const struct program *program;
+    const atomic_bool *cancel;
+    struct runner *runner;
+    const struct log_layout *layout; /* NULL until a run has logged something */
+    unsigned silent_runs;
+    bool has_given_up;
+    struct comparison comparisons[MAX_COMPARISONS];
+};
+
+struct comparer *comparer_create(const struct program *program, const atomic_bool *cancel)
+{
+    struct comparer *comparer = must_alloc(1, sizeof *comparer);
+    comparer->program = program;
+    comparer->cancel = cancel;
+    return comparer;
+}
+
+void comparer_destroy(struct comparer *comparer)
+{
+    if (comparer)
+        runner_destroy(comparer->runner);
+    free(comparer);
+}
+
+bool comparer_has_given_up(const struct comparer *comparer)
+{
+    return comparer->has_given_up;
+}
+
+static bool find_layout(struct comparer *comparer, const uint8_t *log, struct err *err)
+{
+    if (comparer->layout || (log && (comparer->layout = comparison_log_layout(log))) ||
+        ++comparer->silent_runs < MAX_SILENT_RUNS)
+        return true;
+    err_set(err, "%s logs no comparisons", comparer->program->name);
+    return err_fix(err, "build it with AFL_LLVM_CMPLOG=1, and an AFL++ from 4.04c to 5.02c");
+}
+
+static bool run(struct comparer *comparer, struct bytes input, uint64_t limit_ms, struct err *err)
+{
+    struct trace trace;
+    return (comparer->runner ||
+            (comparer->runner = runner_create(comparer->program, comparer->cancel, err))) &&
+           runner_run_once(comparer->runner, input, limit_ms, &trace, err) &&
+           find_layout(comparer, runner_comparison_log(comparer->runner), err);
+}
+
+static void give_up(struct comparer *comparer, struct err *err)
+{
+    err_add_context(err, "analysis goes on without the CmpLog build");
+    if (err->code != ECANCELED)
+        log_err(LOG_LEVEL_WARNING, err);
+    runner_destroy(comparer->runner);
+    comparer->runner = NULL;
+    comparer->has_given_up = true;
+}
+
+struct comparisons comparer_run(struct comparer *comparer, struct bytes input, uint64_t limit_ms)
+{
+    struct err err = {0};
+    if (!comparer->has_given_up && !run(comparer, input, limit_ms, &err))
+        give_up(comparer, &err);
+    uint8_t *log = comparer->runner && comparer->layout ? runner_comparison_log(comparer->runner) : NULL;
+    return (struct comparisons){comparer->comparisons,
+                                log ? comparison_log_take(log, comparer->layout, comparer->comparisons) : 0};
+}
+
+void comparer_rest(struct comparer *comparer)
+{
+    if (comparer && comparer->runner)
+        runner_end(comparer->runner);
+}

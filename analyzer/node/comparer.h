@@ -1,0 +1,17 @@
+/* comparer: runs inputs on a CmpLog build, and tells what they were compared with. Analysis does not depend
+ * on it, so a build that cannot be used costs a warning and no job. One thread at a time. */
+#pragma once
+
+#include "analyzer/search/comparison.h"
+#include "analyzer/target/runner.h"
+
+struct comparer;
+
+/* Borrows its arguments. The build is started for the first input. */
+struct comparer *comparer_create(const struct program *program, const atomic_bool *cancel);
+void comparer_destroy(struct comparer *comparer); /* accepts NULL */
+bool comparer_has_given_up(const struct comparer *comparer);
+/* Runs exactly these bytes. */
+struct comparisons comparer_run(struct comparer *comparer, struct bytes input, uint64_t limit_ms);
+/* Call before leaving it idle. Accepts NULL. */
+void comparer_rest(struct comparer *comparer);

@@ -1,0 +1,80 @@
+"""What an analyzer does with a CmpLog build, and with the waiting inputs that come with a job."""
+
+import struct
+
+import pytest
+
+from support.job_giver import CRASH
+from support.magic_records import SEED, record, records
+from support.wire import digest
+
+HEAD = record(b"HEAD", b"version one")
+
+
+def cmplog_build(afl):
+    return afl.compile("magic_records.c", env={"AFL_LLVM_CMPLOG": "1"})
+
+
+def explore(giver, seed, **job):
+    """Analyzes the seed and then each find, as a coordinator would have it done. Returns the finds."""
+    finds, waiting = [], [(seed, {"is_seed": True})]
+    while waiting:
+        content, terms = waiting.pop(0)
+        answer = giver.do(content, **terms, **job)
+        assert answer["type"] == "analysis", answer
+        relative = {"relative": content, "relative_relations": answer.get("relations", b""),
+                    "relative_memo": answer.get("memo", b"")}
+        for find in giver.all("input")[len(finds):]:
+            finds.append(find)
+            waiting += [] if find.get("outcome") else [(find["content"], relative)]
+    return finds
+
+
+def tags_in(finds):
+    return {tag for find in finds for tag, _ in records(find["content"])}
+
+
+@pytest.mark.all_afl_versions
+@pytest.mark.parametrize("has_backlog", [False, True])
+def test_a_chain_of_comparisons_is_solved_with_lengths_and_checksums_kept_right(afl, giver, start, has_backlog):
+    start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", cmplog_build(afl))
+    [crash] = [find for find in explore(giver, SEED, has_backlog=has_backlog) if find.get("outcome") == CRASH]
+    keys = dict(records(crash["content"]))[b"KEYS"]
+    assert (len(keys), keys[4:15], keys[20:24]) == (37, b"open sesame", struct.pack("<i", -77777))
+
+
+@pytest.mark.parametrize("flag, is_used", [("{}", True), ("-", False), (None, False)])
+def test_the_build_of_the_fuzzers_flag_is_used(afl, giver, start, flag, is_used):
+    flags = ["--afl-args", "-c " + flag.format(cmplog_build(afl))] if flag else []
+    start([afl.compile("magic_records.c")], "--jobs", 1, *flags)
+    assert (b"KEYS" in tags_in(explore(giver, SEED))) == is_used
+
+
+@pytest.mark.unsanitized
+def test_the_log_does_not_count_against_the_memory_limit(afl, giver, start):
+    start([afl.compile("magic_records.c")], "--jobs", 1, "-m", 64, "--cmplog-build", cmplog_build(afl))
+    assert b"KEYS" in tags_in(explore(giver, SEED))
+
+
+@pytest.mark.parametrize("kind, cause", [
+    ("missing", "cannot find the target"), ("uninstrumented", "/bin/true"), ("plain", "logs no comparisons"),
+])
+def test_a_build_that_cannot_be_used_costs_one_warning_and_no_job(afl, giver, start, tmp_path, kind, cause):
+    target = afl.compile("magic_records.c")
+    build = {"missing": tmp_path / "gone", "uninstrumented": "/bin/true", "plain": target}[kind]
+    analyzer = start([target], "--jobs", 1, "--cmplog-build", build)
+    assert giver.do(SEED, is_seed=True)["relations"]
+    for number in range(80):
+        assert giver.do(HEAD + record(b"TEXT", b"%d" % number), relative=SEED)["type"] == "analysis"
+    [warning] = [line for line in analyzer.output.splitlines() if "without the CmpLog build" in line]
+    assert cause in warning
+
+
+def test_the_edges_of_waiting_inputs_are_no_finds(afl, giver, start):
+    start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", cmplog_build(afl))
+    keys = HEAD + record(b"KEYS", b"first")
+    content = bytes(4) + b"open sesame".ljust(16) + struct.pack("<i", -77777).ljust(17)
+    waiting = [keys, HEAD + record(b"KEYS", b"other"), HEAD + record(b"KEYS", content)]
+    answer = giver.do(SEED, is_seed=True, batch=[{"content": each} for each in waiting])
+    assert (answer["novel"], answer["familiar"]) == (digest(waiting[0]), digest(waiting[1]))
+    assert giver.all("input") and b"KEYS" not in tags_in(giver.all("input"))

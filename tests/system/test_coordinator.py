@@ -87,10 +87,15 @@ def test_a_backlog_is_run_once_and_then_ordered_by_what_that_shows(hub):
     assert first["has_backlog"] and [each["content"] for each in first["batch"]] == inputs[1:257]
     analyzer.finish(first, novel=digest(inputs[200]), familiar=b"".join(map(digest, inputs[1:99])))
 
-    jobs = analyze_all(analyzer, 299)
-    assert [job["content"] for job in jobs[:3]] == [inputs[99], inputs[200], inputs[1]]
-    assert [each["content"] for job in jobs for each in job["batch"]] == inputs[257:]
-    assert [job["has_backlog"] for job in jobs] == [True] * 268 + [False] * 31
+    jobs = analyze_all(analyzer, 3)
+    assert [job["content"] for job in jobs] == [inputs[99], inputs[200], inputs[1]]
+    assert [[each["content"] for each in job["batch"]] for job in jobs] == [inputs[257:], [], []]
+
+
+def test_a_few_waiting_inputs_are_no_backlog(hub):
+    hub.worker().upload(*(b"input %d" % number for number in range(31)))
+    job = hub.analyzer(search_version=2).expect("job")
+    assert not job["batch"] and not job.get("has_backlog")
 
 
 def test_an_analyzer_of_the_first_release_is_sent_no_batch(hub):

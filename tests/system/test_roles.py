@@ -106,7 +106,7 @@ def test_the_benchmark_gives_stock_the_same_mix(afl, run):
     for index in range(4):
         flags, env = stock_flags(afl, index, cmplog)
         variables, command = setup_of(run.out / f"fuzzer-{index}")
-        assert command[8:-2] == flags + ["-z"] * afl.at_least("4.21"), "stock has no analyzers to stand in"
+        assert command[8:-2] == flags + ["-z"] * afl.at_least("4.21"), "stock has no analyzers"
         assert env.items() <= variables.items()
         assert ("AFL_DISABLE_TRIM" in env) == ("AFL_DISABLE_TRIM" in variables)
 

@@ -36,7 +36,7 @@ def tags_in(finds):
 
 @pytest.mark.all_afl_versions
 @pytest.mark.parametrize("has_backlog", [False, True])
-def test_a_chain_of_comparisons_is_solved_with_lengths_and_checksums_kept_right(afl, giver, start, has_backlog):
+def test_a_chain_of_comparisons_is_solved_with_the_fields_kept_right(afl, giver, start, has_backlog):
     start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", cmplog_build(afl))
     [crash] = [find for find in explore(giver, SEED, has_backlog=has_backlog) if find.get("outcome") == CRASH]
     keys = dict(records(crash["content"]))[b"KEYS"]

@@ -48,7 +48,7 @@ static struct comparisons compare(void *context, struct bytes probe)
     struct work *work = context;
     struct trace trace;
     struct err err; /* the search's next run will meet the same trouble */
-    if (comparer_has_given_up(work->comparer) || !run_watching(work, probe, &trace, &err) ||
+    if (comparer_is_paused(work->comparer) || !run_watching(work, probe, &trace, &err) ||
         trace.outcome != OUTCOME_OK || !trace.edge_count)
         return (struct comparisons){0};
     work->other_runs++;

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "analyzer/target/comparison_log.h"
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
 
 enum { MAX_SILENT_RUNS = 64 }; /* before the first comparison: a few inputs may be too short to have any */
+enum { FIRST_PAUSE_MS = 1000, MAX_PAUSE_MS = 3600 * 1000 };
 
 struct comparer {
     const struct program *program;
@@ -14,7 +16,8 @@ struct comparer {
     struct runner *runner;
     const struct log_layout *layout; /* NULL until a run has logged something */
     unsigned silent_runs;
-    bool has_given_up;
+    uint64_t pause_ms; /* after the last failure; 0 once the build has worked again */
+    uint64_t resume_ms;
     struct comparison comparisons[MAX_COMPARISONS];
 };
 
@@ -33,9 +36,9 @@ void comparer_destroy(struct comparer *comparer)
     free(comparer);
 }
 
-bool comparer_has_given_up(const struct comparer *comparer)
+bool comparer_is_paused(const struct comparer *comparer)
 {
-    return comparer->has_given_up;
+    return comparer->pause_ms && clock_monotonic_ms() < comparer->resume_ms;
 }
 
 static bool find_layout(struct comparer *comparer, const uint8_t *log, struct err *err)
@@ -56,24 +59,33 @@ static bool run(struct comparer *comparer, struct bytes input, uint64_t limit_ms
            find_layout(comparer, runner_comparison_log(comparer->runner), err);
 }
 
-static void give_up(struct comparer *comparer, struct err *err)
+/* Never for good: what failed, such as a start on a host that is short of memory, may pass. */
+static void pause_after(struct comparer *comparer, struct err *err)
 {
-    err_add_context(err, "analysis goes on without the CmpLog build");
-    if (err->code != ECANCELED)
+    err_add_context(err, "analysis goes on without the CmpLog build for now");
+    if (err->code != ECANCELED && !comparer->pause_ms)
         log_err(LOG_LEVEL_WARNING, err);
     runner_destroy(comparer->runner);
     comparer->runner = NULL;
-    comparer->has_given_up = true;
+    comparer->silent_runs = 0;
+    uint64_t pause_ms = comparer->pause_ms ? 2 * comparer->pause_ms : FIRST_PAUSE_MS;
+    comparer->pause_ms = pause_ms < MAX_PAUSE_MS ? pause_ms : MAX_PAUSE_MS;
+    comparer->resume_ms = clock_monotonic_ms() + comparer->pause_ms;
 }
 
 struct comparisons comparer_run(struct comparer *comparer, struct bytes input, uint64_t limit_ms)
 {
     struct err err = {0};
-    if (!comparer->has_given_up && !run(comparer, input, limit_ms, &err))
-        give_up(comparer, &err);
+    if (!run(comparer, input, limit_ms, &err))
+        pause_after(comparer, &err);
     uint8_t *log = comparer->runner && comparer->layout ? runner_comparison_log(comparer->runner) : NULL;
+    if (!log)
+        return (struct comparisons){0};
+    if (comparer->pause_ms)
+        log_info("the CmpLog build works again");
+    comparer->pause_ms = 0;
     return (struct comparisons){comparer->comparisons,
-                                log ? comparison_log_take(log, comparer->layout, comparer->comparisons) : 0};
+                                comparison_log_take(log, comparer->layout, comparer->comparisons)};
 }
 
 void comparer_rest(struct comparer *comparer)

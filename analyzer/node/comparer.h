@@ -10,8 +10,9 @@ struct comparer;
 /* Borrows its arguments. The build is started for the first input. */
 struct comparer *comparer_create(const struct program *program, const atomic_bool *cancel);
 void comparer_destroy(struct comparer *comparer); /* accepts NULL */
-bool comparer_has_given_up(const struct comparer *comparer);
-/* Runs exactly these bytes. */
+/* After a failure, for twice as long each time. */
+bool comparer_is_paused(const struct comparer *comparer);
+/* Runs exactly these bytes. Call only while it is not paused. */
 struct comparisons comparer_run(struct comparer *comparer, struct bytes input, uint64_t limit_ms);
 /* Call before leaving it idle. Accepts NULL. */
 void comparer_rest(struct comparer *comparer);

@@ -6,6 +6,7 @@ import pytest
 
 from support.job_giver import CRASH
 from support.magic_records import SEED, record, records
+from support.waiting import wait_for
 from support.wire import digest
 
 HEAD = record(b"HEAD", b"version one")
@@ -68,6 +69,18 @@ def test_a_build_that_cannot_be_used_costs_one_warning_and_no_job(afl, giver, st
         assert giver.do(HEAD + record(b"TEXT", b"%d" % number), relative=SEED)["type"] == "analysis"
     [warning] = [line for line in analyzer.output.splitlines() if "without the CmpLog build" in line]
     assert cause in warning
+
+
+def test_a_build_that_failed_to_start_is_tried_again(afl, giver, start, tmp_path):
+    mended, wrapper = tmp_path / "mended", tmp_path / "cmplog"
+    wrapper.write_text(f'#!/bin/sh\ntest -e {mended} && exec {cmplog_build(afl)} "$@"\n')
+    wrapper.chmod(0o755)
+    analyzer = start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", wrapper)
+    assert b"KEYS" not in tags_in(explore(giver, SEED))
+    mended.touch()
+    wait_for(lambda: giver.do(SEED, is_seed=True) and b"KEYS" in tags_in(giver.all("input")), "a solved tag")
+    assert analyzer.output.count("without the CmpLog build") == 1
+    assert analyzer.output.count("the CmpLog build works again") == 1
 
 
 def test_the_edges_of_waiting_inputs_are_no_finds(afl, giver, start):

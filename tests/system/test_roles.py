@@ -116,7 +116,8 @@ def test_the_analyzer_of_a_run_gets_the_cmplog_build(afl, run, processes, short_
     run.seeds = make_seeds(short_tmp / "records", magic_records.SEED)
     cmplog = afl.compile("magic_records.c", env={BUILDS["cmplog"]: "1"})
     run.start("--fuzzers", 1, "--cmplog-build", cmplog, "--afl-args", "-c -")
-    wait_for(lambda: any(b"open sesame" in crash for crash in contents(run.out, "*/crashes/id*")), "the crash")
+    wait_for(lambda: any(b"open sesame" in crash for crash in contents(run.out, "*/crashes/id*")),
+             "the crash")
 
 
 def test_status_and_metrics_show_roles_and_what_they_find(afl, run, processes):

@@ -75,7 +75,8 @@ def test_a_build_that_failed_to_start_is_tried_again(afl, giver, start, tmp_path
     mended, wrapper = tmp_path / "mended", tmp_path / "cmplog"
     wrapper.write_text(f'#!/bin/sh\ntest -e {mended} && exec {cmplog_build(afl)} "$@"\n')
     wrapper.chmod(0o755)
-    analyzer = start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", wrapper)
+    analyzer = start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", wrapper,
+                     env={"AFL_PERSISTENT": "1", "AFL_DEFER_FORKSRV": "1"})  # which a script hides
     assert b"KEYS" not in tags_in(explore(giver, SEED))
     mended.touch()
     wait_for(lambda: giver.do(SEED, is_seed=True) and b"KEYS" in tags_in(giver.all("input")), "a solved tag")

@@ -4,6 +4,7 @@
 
 #include "analyzer/target/comparison_log.h"
 #include "common/clock.h"
+#include "common/delay.h"
 #include "common/log.h"
 #include "common/memory.h"
 
@@ -38,7 +39,7 @@ void comparer_destroy(struct comparer *comparer)
 
 bool comparer_is_paused(const struct comparer *comparer)
 {
-    return comparer->pause_ms && clock_monotonic_ms() < comparer->resume_ms;
+    return clock_monotonic_ms() < comparer->resume_ms;
 }
 
 static bool find_layout(struct comparer *comparer, const uint8_t *log, struct err *err)
@@ -68,8 +69,7 @@ static void pause_after(struct comparer *comparer, struct err *err)
     runner_destroy(comparer->runner);
     comparer->runner = NULL;
     comparer->silent_runs = 0;
-    uint64_t pause_ms = comparer->pause_ms ? 2 * comparer->pause_ms : FIRST_PAUSE_MS;
-    comparer->pause_ms = pause_ms < MAX_PAUSE_MS ? pause_ms : MAX_PAUSE_MS;
+    comparer->pause_ms = next_delay_ms(comparer->pause_ms, FIRST_PAUSE_MS, MAX_PAUSE_MS);
     comparer->resume_ms = clock_monotonic_ms() + comparer->pause_ms;
 }
 

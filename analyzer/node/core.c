@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/delay.h"
 #include "common/memory.h"
 
 enum {
@@ -289,9 +290,7 @@ static void note_health(struct analyzer_core *core, const struct message *answer
     if (!own_trouble) {
         core->rest_ms = 0;
     } else if (!core->rest_until_ms) {
-        core->rest_ms = core->rest_ms ? 2 * core->rest_ms : FIRST_REST_MS;
-        if (core->rest_ms > LONGEST_REST_MS)
-            core->rest_ms = LONGEST_REST_MS;
+        core->rest_ms = next_delay_ms(core->rest_ms, FIRST_REST_MS, LONGEST_REST_MS);
         core->rest_until_ms = core->now_ms + core->rest_ms;
     }
 }

@@ -8,6 +8,7 @@ import pytest
 from bench.campaign.significance import mann_whitney
 from bench.campaign.trial import Outcome
 from support.campaign import make_seeds
+from support.processes import descendants, is_running
 from support.project import ROOT
 
 pytestmark = pytest.mark.unsanitized
@@ -58,6 +59,18 @@ def test_it_reports_resumes_and_refuses_other_conditions(afl, processes, tmp_pat
     again = processes.run(*command, "--seconds", 1)
     assert again.stdout == first.stdout and "trials left" not in again.stderr
     assert "another seconds" in processes.run(*command, "--seconds", 2, expect=1).stderr
+
+
+def test_ending_it_ends_its_trials(afl, processes, tmp_path):
+    folder, results = tmp_path / "sealed", tmp_path / "results"
+    make_seeds(folder / "seeds", bytes(8))
+    (folder / "target").symlink_to(afl.compile("sealed.c"))
+    benchmark = processes.start(ROOT / "tests/bench/run", "campaign", folder, "--results", results, "--no-bind",
+                                "--seconds", 3600, "--arms", "stock")
+    benchmark.wait_for(lambda: list(results.glob("sealed/stock/0/out/*/fuzzer_stats")), "a fuzzer")
+    started = descendants(benchmark.pid)
+    assert benchmark.stop() == 1 and "interrupted" in benchmark.output
+    assert started and not any(map(is_running, started))
 
 
 def test_several_fuzzers_go_on_from_stocks_queue_and_bugs_are_timed(afl, processes, tmp_path):

@@ -7,8 +7,10 @@ trials, targets or arms to add to the results.
 import argparse
 import hashlib
 import json
+import multiprocessing
 import os
 import re
+import signal
 import sys
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from pathlib import Path
@@ -144,7 +146,15 @@ def run_all(trials: list[Trial], free_cores: list[Optional[int]]) -> None:
                 )
 
 
+def interrupt(*_: object) -> None:
+    """As Ctrl-C does. The trials' processes inherit this handler, and so end their campaigns."""
+    for child in multiprocessing.active_children():
+        child.terminate()
+    raise KeyboardInterrupt
+
+
 def main() -> None:
+    signal.signal(signal.SIGTERM, interrupt)
     options = parse_arguments()
     afl = next(afl for afl in afl_versions() if afl.version == options.afl)
     settings = Settings(afl, options.seconds, options.cmplog, options.results.resolve(), options.keep,

@@ -113,8 +113,7 @@ struct builds {
     struct program *programs;
     size_t count;
     struct sanitizer_build ids[MAX_SANITIZER_BUILDS]; /* of all but the target */
-    struct program cmplog;
-    bool has_cmplog;
+    struct cmplog_source cmplog;                      /* its path is NULL if there is none */
 };
 
 /* The executable tells one sanitizer from another, and --build-id one version of its libraries from another.
@@ -174,6 +173,12 @@ static bool add_sanitizer_build(struct builds *builds, const char *flag, char *p
     return ok || err_wrap(err, "%s", flag);
 }
 
+/* A bare name is left to be found on PATH. The caller frees it. */
+static char *own_build_path(const char *name)
+{
+    return strchr(name, '/') ? absolute_path(name) : must_format("%s", name);
+}
+
 /* As for afl-fuzz's -c, "0" is the target itself and "-" is none. The caller frees it. */
 static char *cmplog_path(const struct program *program, const char *own)
 {
@@ -182,22 +187,7 @@ static char *cmplog_path(const struct program *program, const char *own)
         return NULL;
     if (strcmp(name, "0") == 0)
         return must_format("%s", program->path);
-    return own ? absolute_path(name) : target_path(&program->target, name);
-}
-
-/* Analysis can do without it, and the fuzzers' settings may name a file that only their hosts have. */
-static void add_cmplog_build(struct builds *builds, const struct analyzer_settings *settings, char **target)
-{
-    char *path = cmplog_path(&builds->programs[0], settings->cmplog_build);
-    struct err err;
-    builds->has_cmplog =
-        path && program_load_cmplog_build(&builds->cmplog, path, target, &settings->target, &err);
-    if (path && !builds->has_cmplog) {
-        err_add_context(&err, "analysis goes on without the CmpLog build");
-        err_add_fix(&err, "give the path that it has on this host with --cmplog-build, or - for none");
-        log_err(LOG_LEVEL_WARNING, &err);
-    }
-    free(path);
+    return own ? own_build_path(name) : target_path(&program->target, name);
 }
 
 /* The caller frees the builds either way. */
@@ -208,28 +198,27 @@ static bool load_builds(struct builds *builds, const struct analyzer_settings *s
                               .count = 1};
     struct program *program = &builds->programs[0];
     bool ok = program_load(program, target, &settings->target, err) && program_reads_our_input(program, err);
-    for (size_t i = 0; ok && i < settings->sanitizer_builds.count; i++) {
-        const char *own = settings->sanitizer_builds.items[i];
+    for (size_t i = 0; ok && i < settings->sanitizer_builds.count; i++)
         ok = add_sanitizer_build(builds, "--sanitizer-build",
-                                 strchr(own, '/') ? absolute_path(own) : must_format("%s", own), settings,
-                                 target, err);
-    }
+                                 own_build_path(settings->sanitizer_builds.items[i]), settings, target, err);
     const struct words *paths = &program->target.sanitizer_builds;
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = add_sanitizer_build(builds, "-w", target_path(&program->target, paths->items[i]), settings,
                                  target, err);
     if (ok)
-        add_cmplog_build(builds, settings, target);
+        builds->cmplog = (struct cmplog_source){.path = cmplog_path(program, settings->cmplog_build),
+                                                .words = target,
+                                                .settings = &settings->target};
     return ok;
 }
 
-static bool serve(const struct analyzer_settings *settings, const struct builds *builds, struct err *err)
+static bool serve(const struct analyzer_settings *settings, struct builds *builds, struct err *err)
 {
     const struct program *program = &builds->programs[0];
     uint64_t jobs = settings->jobs ? settings->jobs : cpus_available();
     struct node_config config = {.link = settings->link,
                                  .program = program,
-                                 .cmplog_build = builds->has_cmplog ? &builds->cmplog : NULL,
+                                 .cmplog_build = builds->cmplog.path ? &builds->cmplog : NULL,
                                  .sanitizer_builds = builds->programs + 1,
                                  .sanitizer_ids = builds->ids,
                                  .sanitizer_build_count = builds->count - 1,
@@ -242,7 +231,8 @@ static bool serve(const struct analyzer_settings *settings, const struct builds 
         !claim_identity(settings->state, &identity, err))
         return false;
     config.id = identity.id;
-    config.slots = allow_descriptors(config.slots, config.sanitizer_build_count + builds->has_cmplog);
+    config.slots =
+        allow_descriptors(config.slots, config.sanitizer_build_count + (config.cmplog_build != NULL));
     bool ok = node_run(&config, err);
     if (identity.lock >= 0)
         close(identity.lock);
@@ -271,7 +261,7 @@ static enum exit_status run_analyzer(const void *untyped, const struct arguments
     for (size_t i = 0; i < COUNT_OF(builds.ids); i++)
         free((char *)builds.ids[i].name);
     free(builds.programs);
-    program_free(&builds.cmplog);
+    free(builds.cmplog.path);
     return ok ? EXIT_DONE : EXIT_FAILED;
 }
 

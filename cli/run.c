@@ -13,6 +13,7 @@
 #include "cli/run/progress.h"
 #include "cli/run/same_program.h"
 #include "cli/run/settings.h"
+#include "common/afl_flags.h"
 #include "common/clock.h"
 #include "common/cpus.h"
 #include "common/link/endpoint.h"
@@ -75,6 +76,17 @@ static void follow_recompile(struct campaign *campaign)
     service_replace(campaign->coordinator.service);
 }
 
+/* The analyzer knows the shared flags, but nothing of a role. NULL if it needs no telling. */
+static const char *choose_cmplog_build(const struct fuzzing *fuzzing)
+{
+    const char *build = fuzzing->settings->fuzzers.cmplog_build;
+    if (afl_cmplog_build(fuzzing->description.flags.items))
+        return build;
+    for (size_t i = 0; !build && i < fuzzing->sections.count; i++)
+        build = afl_cmplog_build(fuzzing->sections.items[i].role.flags.items);
+    return build;
+}
+
 static void add_analyzer_arguments(void *context, struct words *arguments)
 {
     struct campaign *campaign = context;
@@ -84,6 +96,9 @@ static void add_analyzer_arguments(void *context, struct words *arguments)
     words_add(arguments, must_format("--state=%s", campaign->state));
     words_add(arguments, must_format("--jobs=%u", campaign->analyzers));
     run_forward_to_analyzer(campaign->settings, arguments);
+    const char *cmplog_build = choose_cmplog_build(&campaign->fuzzing);
+    if (cmplog_build)
+        words_add(arguments, must_format("--cmplog-build=%s", cmplog_build));
     for (size_t i = 0; i < campaign->engine_builds.count; i++)
         words_add(arguments, must_format("--sanitizer-build=%s", campaign->engine_builds.items[i]));
     forward_options(arguments, target_options, &campaign->fuzzing.target);

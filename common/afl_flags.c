@@ -43,3 +43,9 @@ const char *afl_flag_value(char *const *words, char letter)
             value = flags.value;
     return value;
 }
+
+const char *afl_cmplog_build(char *const *words)
+{
+    const char *name = afl_flag_value(words, 'c');
+    return name && strcmp(name, "-") != 0 ? name : NULL;
+}

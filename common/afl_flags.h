@@ -17,3 +17,5 @@ struct afl_flags {
 bool afl_flags_next(struct afl_flags *flags);
 /* The value of the last -LETTER: "" if it has none, and NULL if the flag is not there. */
 const char *afl_flag_value(char *const *words, char letter);
+/* The value of -c, where "0" is the target itself. NULL if there is none, or it is "-". */
+const char *afl_cmplog_build(char *const *words);

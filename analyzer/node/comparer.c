@@ -12,8 +12,9 @@ enum { MAX_SILENT_RUNS = 64 }; /* before the first comparison: a few inputs may 
 enum { FIRST_PAUSE_MS = 1000, MAX_PAUSE_MS = 3600 * 1000 };
 
 struct comparer {
-    const struct program *program;
+    struct cmplog_source *source;
     const atomic_bool *cancel;
+    struct program program; /* loaded while there is a runner */
     struct runner *runner;
     const struct log_layout *layout; /* NULL until a run has logged something */
     unsigned silent_runs;
@@ -22,18 +23,37 @@ struct comparer {
     struct comparison comparisons[MAX_COMPARISONS];
 };
 
-struct comparer *comparer_create(const struct program *program, const atomic_bool *cancel)
+struct comparer *comparer_create(struct cmplog_source *source, const atomic_bool *cancel)
 {
     struct comparer *comparer = must_alloc(1, sizeof *comparer);
-    comparer->program = program;
+    comparer->source = source;
     comparer->cancel = cancel;
     return comparer;
+}
+
+static bool start(struct comparer *comparer, struct err *err)
+{
+    const struct cmplog_source *source = comparer->source;
+    if (!program_load_cmplog_build(&comparer->program, source->path, source->words, source->settings, err))
+        return err_fix(err, "give the path that it has on this host with --cmplog-build, or - for none");
+    comparer->program.shield = source->shield;
+    comparer->runner = runner_create(&comparer->program, comparer->cancel, err);
+    return comparer->runner != NULL;
+}
+
+static void stop(struct comparer *comparer)
+{
+    runner_destroy(comparer->runner);
+    program_free(&comparer->program);
+    comparer->runner = NULL;
+    comparer->layout = NULL;
+    comparer->silent_runs = 0;
 }
 
 void comparer_destroy(struct comparer *comparer)
 {
     if (comparer)
-        runner_destroy(comparer->runner);
+        stop(comparer);
     free(comparer);
 }
 
@@ -47,15 +67,14 @@ static bool find_layout(struct comparer *comparer, const uint8_t *log, struct er
     if (comparer->layout || (log && (comparer->layout = comparison_log_layout(log))) ||
         ++comparer->silent_runs < MAX_SILENT_RUNS)
         return true;
-    err_set(err, "%s logs no comparisons", comparer->program->name);
+    err_set(err, "%s logs no comparisons", comparer->program.name);
     return err_fix(err, "build it with AFL_LLVM_CMPLOG=1, and an AFL++ from 4.04c to 5.02c");
 }
 
 static bool run(struct comparer *comparer, struct bytes input, uint64_t limit_ms, struct err *err)
 {
     struct trace trace;
-    return (comparer->runner ||
-            (comparer->runner = runner_create(comparer->program, comparer->cancel, err))) &&
+    return (comparer->runner || start(comparer, err)) &&
            runner_run_once(comparer->runner, input, limit_ms, &trace, err) &&
            find_layout(comparer, runner_comparison_log(comparer->runner), err);
 }
@@ -64,11 +83,10 @@ static bool run(struct comparer *comparer, struct bytes input, uint64_t limit_ms
 static void pause_after(struct comparer *comparer, struct err *err)
 {
     err_add_context(err, "analysis goes on without the CmpLog build for now");
-    if (err->code != ECANCELED && !comparer->pause_ms)
+    if (err->code != ECANCELED && !comparer->pause_ms &&
+        !atomic_exchange(&comparer->source->is_failing, true))
         log_err(LOG_LEVEL_WARNING, err);
-    runner_destroy(comparer->runner);
-    comparer->runner = NULL;
-    comparer->silent_runs = 0;
+    stop(comparer);
     comparer->pause_ms = next_delay_ms(comparer->pause_ms, FIRST_PAUSE_MS, MAX_PAUSE_MS);
     comparer->resume_ms = clock_monotonic_ms() + comparer->pause_ms;
 }
@@ -78,10 +96,10 @@ struct comparisons comparer_run(struct comparer *comparer, struct bytes input, u
     struct err err = {0};
     if (!run(comparer, input, limit_ms, &err))
         pause_after(comparer, &err);
-    uint8_t *log = comparer->runner && comparer->layout ? runner_comparison_log(comparer->runner) : NULL;
+    uint8_t *log = comparer->layout ? runner_comparison_log(comparer->runner) : NULL;
     if (!log)
         return (struct comparisons){0};
-    if (comparer->pause_ms)
+    if (comparer->pause_ms && atomic_exchange(&comparer->source->is_failing, false))
         log_info("the CmpLog build works again");
     comparer->pause_ms = 0;
     return (struct comparisons){comparer->comparisons,
@@ -90,6 +108,10 @@ struct comparisons comparer_run(struct comparer *comparer, struct bytes input, u
 
 void comparer_rest(struct comparer *comparer)
 {
-    if (comparer && comparer->runner)
-        runner_end(comparer->runner);
+    if (!comparer || !comparer->runner)
+        return;
+    runner_end(comparer->runner);
+    struct err ignored; /* the next input starts the new build */
+    if (!program_is_unchanged(&comparer->program, &ignored))
+        stop(comparer);
 }

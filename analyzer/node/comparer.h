@@ -5,10 +5,19 @@
 #include "analyzer/search/comparison.h"
 #include "analyzer/target/runner.h"
 
+/* What every slot loads the build from, at each start: it may come late, or be built again. */
+struct cmplog_source {
+    char *path;
+    char *const *words; /* as for program_load() */
+    const struct target_settings *settings;
+    const struct shield *shield;
+    atomic_bool is_failing; /* so that only one slot warns */
+};
+
 struct comparer;
 
 /* Borrows its arguments. The build is started for the first input. */
-struct comparer *comparer_create(const struct program *program, const atomic_bool *cancel);
+struct comparer *comparer_create(struct cmplog_source *source, const atomic_bool *cancel);
 void comparer_destroy(struct comparer *comparer); /* accepts NULL */
 /* After a failure, for twice as long each time. */
 bool comparer_is_paused(const struct comparer *comparer);

@@ -1,6 +1,7 @@
 /* node: the analyzer daemon. It joins the core to the coordinator's link, the job slots and the clock. */
 #pragma once
 
+#include "analyzer/node/comparer.h"
 #include "analyzer/search/search.h"
 #include "analyzer/target/program.h"
 #include "common/heartbeat.h"
@@ -9,7 +10,7 @@
 struct node_config {
     struct link_settings link;
     const struct program *program;
-    const struct program *cmplog_build; /* or NULL */
+    struct cmplog_source *cmplog_build; /* or NULL */
     const struct program *sanitizer_builds;
     const struct sanitizer_build *sanitizer_ids; /* what the hello says of each */
     size_t sanitizer_build_count;

@@ -1,6 +1,7 @@
 /* work: does one job after another with a target of its own, and posts the answers and the finds. */
 #pragma once
 
+#include "analyzer/node/comparer.h"
 #include "analyzer/node/novelty.h"
 #include "analyzer/node/outbox.h"
 #include "analyzer/search/search.h"
@@ -9,7 +10,7 @@
 /* What all the slots share. It outlives them. */
 struct workshop {
     const struct program *program;
-    const struct program *cmplog_build; /* or NULL */
+    struct cmplog_source *cmplog_build; /* or NULL */
     const struct program *sanitizer_builds;
     const struct sanitizer_build *sanitizer_ids; /* what the hello says of each */
     size_t sanitizer_build_count;

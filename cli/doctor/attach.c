@@ -6,6 +6,7 @@
 
 #include "cli/afl_settings.h"
 #include "cli/doctor/instance.h"
+#include "common/afl_flags.h"
 #include "common/files.h"
 #include "common/link/ask.h"
 #include "common/link/endpoint.h"
@@ -128,6 +129,20 @@ static const char *find_sanitizer_build(const struct attachment *attachment, con
     return NULL;
 }
 
+/* Only a few instances of a campaign have -c. The caller frees it. NULL if the chosen one tells of it. */
+static char *find_cmplog_build(const struct attachment *attachment, const struct instance *chosen)
+{
+    for (size_t i = 0; !afl_cmplog_build(chosen->target.flags.items) && i < attachment->count; i++) {
+        const struct instance *other = &attachment->instances[i];
+        const char *name = afl_cmplog_build(other->target.flags.items);
+        if (!name)
+            continue;
+        bool is_relative = other->setup.folder && strchr(name, '/');
+        return is_relative ? target_path(&other->target, name) : must_format("%s", name);
+    }
+    return NULL;
+}
+
 static void show_analyzer_step(const struct attachment *attachment)
 {
     const struct instance *instance = instance_choose(attachment->instances, attachment->count);
@@ -143,9 +158,13 @@ static void show_analyzer_step(const struct attachment *attachment)
                   instance->name);
     struct words words = {0};
     char *endpoint = endpoint_of_state(attachment->state);
-    add_words(&words, (const char *[]){"nice", attachment->shiftwork, "analyzer", "--connect", endpoint,
-                                       "--jobs", "1", "--instance", instance->folder, NULL});
+    add_words(&words, (const char *[]){attachment->shiftwork, "analyzer", "--connect", endpoint, "--jobs",
+                                       "1", "--instance", instance->folder, NULL});
     free(endpoint);
+    char *cmplog_build = find_cmplog_build(attachment, instance);
+    if (cmplog_build)
+        add_words(&words, (const char *[]){"--cmplog-build", cmplog_build, NULL});
+    free(cmplog_build);
     const char *sanitizer_build = find_sanitizer_build(attachment, instance);
     if (sanitizer_build)
         add_words(&words, (const char *[]){"--sanitizer-build", sanitizer_build, NULL});

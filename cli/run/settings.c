@@ -109,7 +109,5 @@ void run_forward_to_analyzer(const struct run_settings *settings, struct words *
 {
     forward_options(arguments, for_analyzer, settings);
     forward_list(arguments, "sanitizer-build", &settings->fuzzing.fuzzers.sanitizer_builds);
-    if (settings->fuzzing.fuzzers.cmplog_build)
-        words_add(arguments, must_format("--cmplog-build=%s", settings->fuzzing.fuzzers.cmplog_build));
     forward_options(arguments, search_options, &settings->search);
 }

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from support import magic_records
 from support.afl import afl_versions, fuzzer_stats, saved_inputs
+from support.campaign import make_seeds
 from support.moods import GOOD, moods
 from support.waiting import wait_for
 
@@ -162,3 +164,14 @@ def test_the_steps_keep_the_users_own_mutators(afl, processes, tmp_path):
     fuzzer.wait_for(lambda: fuzzer_stats(tmp_path / "out" / "default"), "its statistics")
     output = processes.shiftwork("doctor", tmp_path / "out").stdout
     assert re.search(r"AFL_CUSTOM_MUTATOR_LIBRARY=\./a\.so;\./b\.so;/[^;]*libshiftwork-mutator\.so'", output)
+
+
+def test_the_analyzer_is_given_the_cmplog_build_of_another_instance(afl, processes, tmp_path):
+    make_seeds(tmp_path / "seeds", magic_records.SEED)
+    (tmp_path / "cmplog").symlink_to(afl.compile("magic_records.c", env={"AFL_LLVM_CMPLOG": "1"}))
+    for flags in ("-M", "main"), ("-S", "second", "-c", "./cmplog"):
+        fuzzer = processes.start(afl.fuzz, *flags, "-i", "seeds", "-o", "out", "--",
+                                 afl.compile("magic_records.c"), cwd=tmp_path)
+        fuzzer.wait_for(lambda: fuzzer_stats(tmp_path / "out" / flags[1]), "its statistics")
+    output = processes.shiftwork("doctor", tmp_path / "out").stdout
+    assert f" --instance {tmp_path}/out/main --cmplog-build {tmp_path}/cmplog -- " in output

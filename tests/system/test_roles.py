@@ -1,5 +1,6 @@
 """The mix of roles with a real afl-fuzz, on one host and over a fleet."""
 
+import re
 import shlex
 import shutil
 
@@ -10,6 +11,7 @@ from support import magic_records
 from support.afl import fuzzer_stats
 from support.campaign import contents, make_seeds, status, three_sizes
 from support.ports import free_port
+from support.processes import command_line, descendants
 from support.project import MUTATOR
 from support.run import Run
 from support.waiting import wait_for
@@ -118,6 +120,22 @@ def test_the_analyzer_of_a_run_gets_the_cmplog_build(afl, run, processes, short_
     run.start("--fuzzers", 1, "--cmplog-build", cmplog, "--afl-args", "-c -")
     wait_for(lambda: any(b"open sesame" in crash for crash in contents(run.out, "*/crashes/id*")),
              "the crash")
+
+
+@pytest.mark.parametrize("lines, expected", [
+    ("[fuzzer.a]\ncmplog-build = {0}", [0]),
+    ("[fuzzer.a]\nafl-args = -c -\n[fuzzer.b]\nafl-args = -c {1}", [1]),
+    ("cmplog-build = {1}\n[fuzzer.a]\ncmplog-build = {0}", [1]),
+    ("afl-args = -c {1}\n[fuzzer.a]\ncmplog-build = {0}", []),
+])
+def test_a_sections_cmplog_build_goes_to_an_analyzer_that_has_none(afl, run, short_tmp, lines, expected):
+    builds = build(afl, "cmplog"), shutil.copy(build(afl, "cmplog"), short_tmp / "other")
+    (short_tmp / "roles.ini").write_text(lines.format(*builds))
+    run.start("--config", short_tmp / "roles.ini", "--fuzzers", 2)
+    [analyzer] = wait_for(
+        lambda: [line for line in map(command_line, descendants(run.process.pid)) if " analyzer " in line][:1],
+        "the analyzer")
+    assert re.findall(r"--cmplog-build=(\S+)", analyzer) == [str(builds[index]) for index in expected]
 
 
 def test_status_and_metrics_show_roles_and_what_they_find(afl, run, processes):

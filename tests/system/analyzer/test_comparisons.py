@@ -1,5 +1,6 @@
 """What an analyzer does with a CmpLog build, and with the waiting inputs that come with a job."""
 
+import os
 import struct
 
 import pytest
@@ -82,6 +83,26 @@ def test_a_build_that_failed_to_start_is_tried_again(afl, giver, start, tmp_path
     wait_for(lambda: giver.do(SEED, is_seed=True) and b"KEYS" in tags_in(giver.all("input")), "a solved tag")
     assert analyzer.output.count("without the CmpLog build") == 1
     assert analyzer.output.count("the CmpLog build works again") == 1
+
+
+@pytest.mark.parametrize("is_there_at_first", [False, True])
+def test_a_build_that_comes_late_or_is_made_again_is_taken_up(afl, giver, start, tmp_path, is_there_at_first):
+    build = tmp_path / "cmplog"
+    if is_there_at_first:
+        build.symlink_to(afl.compile("three_sizes.c", env={"AFL_LLVM_CMPLOG": "1"}))
+    analyzer = start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", build)
+    assert b"KEYS" not in tags_in(explore(giver, SEED))
+    build.unlink(missing_ok=True)
+    build.symlink_to(cmplog_build(afl))
+    wait_for(lambda: giver.do(SEED, is_seed=True) and b"KEYS" in tags_in(giver.all("input")), "a solved tag")
+    assert analyzer.output.count("without the CmpLog build") == (not is_there_at_first)
+
+
+def test_a_bare_name_is_found_on_the_path(afl, giver, start, tmp_path):
+    (tmp_path / "logging-build").symlink_to(cmplog_build(afl))
+    start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", "logging-build",
+          env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert b"KEYS" in tags_in(explore(giver, SEED))
 
 
 def test_the_edges_of_waiting_inputs_are_no_finds(afl, giver, start):

@@ -133,8 +133,7 @@ static struct fuzzer_role plain_role(const struct mix_plan *plan)
 static bool skips_deterministic_stage(const struct mix_plan *plan, const struct fuzzer_role *role)
 {
     char *const *flags = plan->target->flags.items;
-    const char *cmplog = afl_flag_value(flags, 'c');
-    bool has_cmplog = plan->cmplog_build || (cmplog && strcmp(cmplog, "-") != 0);
+    bool has_cmplog = plan->cmplog_build || afl_cmplog_build(flags);
     bool keeps_it = strcmp(role->name, SEQUENTIAL_ROLE) == 0 || strcmp(role->name, SANITIZER_ROLE) == 0;
     return has_cmplog && !keeps_it && plan->target->afl_version >= AFL_CAN_SKIP_DETERMINISTIC &&
            !afl_flag_value(flags, 'D');

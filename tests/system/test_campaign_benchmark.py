@@ -65,8 +65,8 @@ def test_ending_it_ends_its_trials(afl, processes, tmp_path):
     folder, results = tmp_path / "sealed", tmp_path / "results"
     make_seeds(folder / "seeds", bytes(8))
     (folder / "target").symlink_to(afl.compile("sealed.c"))
-    benchmark = processes.start(ROOT / "tests/bench/run", "campaign", folder, "--results", results, "--no-bind",
-                                "--seconds", 3600, "--arms", "stock")
+    benchmark = processes.start(ROOT / "tests/bench/run", "campaign", folder, "--results", results,
+                                "--no-bind", "--seconds", 3600, "--arms", "stock")
     benchmark.wait_for(lambda: list(results.glob("sealed/stock/0/out/*/fuzzer_stats")), "a fuzzer")
     started = descendants(benchmark.pid)
     assert benchmark.stop() == 1 and "interrupted" in benchmark.output

@@ -132,8 +132,8 @@ def test_a_sections_cmplog_build_goes_to_an_analyzer_that_has_none(afl, run, sho
     builds = build(afl, "cmplog"), shutil.copy(build(afl, "cmplog"), short_tmp / "other")
     (short_tmp / "roles.ini").write_text(lines.format(*builds))
     run.start("--config", short_tmp / "roles.ini", "--fuzzers", 2)
-    [analyzer] = wait_for(
-        lambda: [line for line in map(command_line, descendants(run.process.pid)) if " analyzer " in line][:1],
+    analyzer, *_ = wait_for(
+        lambda: [line for line in map(command_line, descendants(run.process.pid)) if " analyzer " in line],
         "the analyzer")
     assert re.findall(r"--cmplog-build=(\S+)", analyzer) == [str(builds[index]) for index in expected]
 

@@ -1,4 +1,5 @@
 /* The mutator as afl-fuzz drives it, with a real database and mailbox. */
+#include "common/memory.h"
 #include "tests/support/chunks.h"
 #include "tests/support/local_rig.h"
 #include "worker/mutator/hash.h"
@@ -151,6 +152,20 @@ static void relations_are_carried_from_the_untrimmed_self(void **state)
     assert_resizes_validly(mutator, mutator_begin_stage(mutator, trimmed), trimmed.size);
     assert_true(pick(*state, mutator, "entry", trimmed) > 0);
     mutator_destroy(mutator);
+}
+
+static void changes_that_earlier_stages_left_in_the_pick_are_ignored(void **state)
+{
+    struct annotated seed = chunks_build(&chunks, "ABCD", 20);
+    rig_publish(*state, seed);
+    uint8_t *changed = must_copy(seed.input.data, seed.input.size);
+    changed[seed.input.size - 1] ^= 1;
+    struct mutator *mutator = start(*state);
+    mutator_begin_pick(mutator, save(*state, "entry", seed.input).text);
+    uint32_t count = mutator_begin_stage(mutator, (struct bytes){changed, seed.input.size});
+    assert_resizes_validly(mutator, count, seed.input.size);
+    mutator_destroy(mutator);
+    free(changed);
 }
 
 static void our_find_is_counted_and_keeps_its_relations(void **state)
@@ -325,6 +340,7 @@ int main(void)
         RIG_TEST(relations_are_carried_from_the_parent_and_on_to_its_child),
         RIG_TEST(a_seeds_deep_result_outweighs_a_quick_one_of_its_grandchild),
         RIG_TEST(relations_are_carried_from_the_untrimmed_self),
+        RIG_TEST(changes_that_earlier_stages_left_in_the_pick_are_ignored),
         RIG_TEST(our_find_is_counted_and_keeps_its_relations),
         RIG_TEST(an_entry_with_a_new_edge_is_mutated_before_it_is_picked),
         RIG_TEST(old_entries_have_turns_once_the_recent_ones_are_spent),

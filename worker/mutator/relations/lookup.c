@@ -178,6 +178,9 @@ static enum relation_source find_relations(struct lookup *lookup, const struct q
 
 struct lookup_answer lookup_relations(struct lookup *lookup, struct bytes input, uint64_t now_ms)
 {
+    struct bytes file = load_path(lookup->path, lookup->unpicked, MAX_INPUT_BYTES);
+    if (file.size && file.size == input.size)
+        input = file;
     struct entry *entry = entries_find(lookup->entries, lookup->path);
     struct question q = {entry, input, digest_of(input), lookup->untrimmed_fd, !entry->picked};
     entry->picked = true;

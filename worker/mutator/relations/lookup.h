@@ -8,7 +8,7 @@
 enum relation_source { SOURCE_NONE, SOURCE_RESULT, SOURCE_RELATIVE };
 
 struct lookup_answer {
-    struct annotated subject; /* the relations are borrowed until the next lookup of either kind */
+    struct annotated subject; /* borrowed until the next lookup of either kind */
     enum relation_source source;
     bool first_pick;
     bool wanted; /* the caller should send `want` */
@@ -27,7 +27,8 @@ bool lookup_add_entry(struct lookup *lookup, const char *path, const char *paren
                       const struct draft *mutant, const char *base_path);
 /* The fuzzer may be about to trim and fuzz this entry. Cheap, as it mostly does not. */
 void lookup_begin_pick(struct lookup *lookup, const char *path);
-/* `input` is that entry as it is now. */
+/* `input` is the fuzzer's copy of that entry. Its earlier stages, and our repairs under them, leave changes
+ * there, so the file takes its place if that has the same size. */
 struct lookup_answer lookup_relations(struct lookup *lookup, struct bytes input, uint64_t now_ms);
 /* Reads an entry that the fuzzer has not picked. Its bytes and relations are borrowed until the next call on
  * `lookup`; there are none if it cannot be read. `is_first_time` has it look further for them. */

@@ -13,10 +13,10 @@ bool preview_run(struct work *work, const struct job *job, struct preview *previ
     if (!runner_run(work->runner, job->content, &trace, err)) /* its time sets the limit of the others */
         return false;
     uint64_t deadline_ms = job->budget_ms ? clock_monotonic_ms() + job->budget_ms : UINT64_MAX;
-    size_t count = trace.outcome == OUTCOME_OK ? job->batch.count : 0;
-    for (size_t i = 0; i < count && clock_monotonic_ms() < deadline_ms; i++) {
+    bool has_limit = trace.outcome == OUTCOME_OK;
+    for (size_t i = 0; i < job->batch.count && clock_monotonic_ms() < deadline_ms; i++) {
         struct bytes input = job->batch.items[i].content;
-        if (!runner_run(work->runner, input, &trace, err))
+        if (!(has_limit ? runner_run : runner_run_patiently)(work->runner, input, &trace, err))
             return false;
         if (!input.size || trace.outcome != OUTCOME_OK)
             continue;

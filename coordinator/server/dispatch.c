@@ -114,7 +114,10 @@ static uint8_t *build_preview(struct dispatcher *dispatcher, const struct lessee
     if (queued->task.kind != JOB_ANALYZE || queued->suspicion || lessee->search_version < SEARCH_VERSION ||
         !has_backlog(dispatcher->store))
         return NULL;
-    return job_build_preview(dispatcher->store, queued->task.subject, &dispatcher->previewed, preview);
+    /* The analyzer stops at the budget, and no input is sent twice. Half leaves room for slower ones. */
+    uint64_t budget_us = 1000 * dispatcher->policy->budget_ms;
+    uint64_t most = lessee->run_us ? 1 + budget_us / 2 / lessee->run_us : MAX_BATCH_INPUTS;
+    return job_build_preview(dispatcher->store, queued->task.subject, most, &dispatcher->previewed, preview);
 }
 
 /* Returns the job's id, or 0 if its content is damaged. */

@@ -13,8 +13,9 @@ struct dispatcher {
     struct leases leases;
     uint64_t last_job;
     uint64_t last_replay_job;
-    uint64_t previewed;      /* the last input that was sent with another's job, for its edges */
-    uint64_t last_urgent_ms; /* when a job that is not background work was last leased */
+    uint64_t previewed;       /* the last input that was sent with another's job, for its edges */
+    uint64_t inputs_at_start; /* which an earlier coordinator may have sent so */
+    uint64_t last_urgent_ms;  /* when a job that is not background work was last leased */
     uint64_t triage_only_until_ms;
 };
 

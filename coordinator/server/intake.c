@@ -192,15 +192,6 @@ static bool take_relations(struct bytes packed, size_t input_size, struct result
     return ok;
 }
 
-/* A fuzzer can only tell what is new to itself, and nobody has said anything of a seed. */
-static void take_preview(struct store *store, const struct analysis *analysis)
-{
-    for (size_t i = 0; i < analysis->novel.count; i++)
-        jobs_promote(store, corpus_find(store, &analysis->novel.items[i]), PRIORITY_NEW_EDGES);
-    for (size_t i = 0; i < analysis->familiar.count; i++)
-        jobs_demote(store, corpus_find(store, &analysis->familiar.items[i]));
-}
-
 const char *intake_analysis(const struct intake *intake, const struct analysis *analysis,
                             uint64_t search_version)
 {
@@ -221,7 +212,6 @@ const char *intake_analysis(const struct intake *intake, const struct analysis *
         if (!take_relations(analysis->relations, corpus_get(store, input).size, &result))
             return "analysis: relations are malformed or outside their input";
         store_result(intake, input, &result, analysis);
-        take_preview(store, analysis);
     }
     /* An analyzer tells each fact once, so it is taken even from a result that is of no use. */
     knowledge_merge(store->knowledge, analysis->knowledge);

@@ -132,10 +132,11 @@ static bool is_analyzers_find(struct store *store, uint64_t input)
     return corpus_describe(store, input, &listed) && strcmp(listed.provenance.name, ANALYZER_FIND_NAME) == 0;
 }
 
-uint8_t *job_build_preview(struct store *store, uint64_t subject, uint64_t *previewed, struct job *job)
+uint8_t *job_build_preview(struct store *store, uint64_t subject, uint64_t most, uint64_t *previewed,
+                           struct job *job)
 {
     struct batch_builder builder = {0};
-    while (builder.count < MAX_BATCH_INPUTS && builder.bytes < PREVIEW_BYTES) {
+    while (builder.count < most && builder.count < MAX_BATCH_INPUTS && builder.bytes < PREVIEW_BYTES) {
         uint64_t input = jobs_next_pending(store, *previewed);
         if (!input)
             break;

@@ -23,6 +23,7 @@ struct lessee {
     bool is_running_alone, is_draining;
     uint64_t rests_until_ms, background_due_ms, routine_due_ms;
     uint64_t search_version;
+    uint64_t run_us;        /* of the target, in its last analysis; or 0 */
     struct digest judge;    /* that it would be */
     bool is_named_outsider; /* the log has said that it is not the campaign's */
     size_t edges_told;

@@ -71,13 +71,15 @@ static const char *take_analysis(struct server *server, struct peer *analyzer, c
 {
     const char *problem =
         intake_analysis(intake, analysis, fleet_hello(analyzer->session.node)->search_version);
-    if (problem)
+    if (problem) {
         scheduler_take_failure(server->scheduler, analyzer,
                                &(struct failure){.job = analysis->job, .reason = problem},
                                server->now.monotonic_ms);
-    else
-        scheduler_take_success(server->scheduler, analyzer, analysis->job, server->now.monotonic_ms);
-    return problem;
+        return problem;
+    }
+    scheduler_take_preview(server->scheduler, analyzer, analysis);
+    scheduler_take_success(server->scheduler, analyzer, analysis->job, server->now.monotonic_ms);
+    return NULL;
 }
 
 /* The messages that lead to writes, and so mean nothing during a pause. */

@@ -29,8 +29,11 @@ struct scheduler *scheduler_create(struct store *store, struct peers *peers,
                                    const struct coordinator_policy *policy, uint64_t seed)
 {
     struct scheduler *scheduler = must_alloc(1, sizeof *scheduler);
-    scheduler->dispatcher =
-        (struct dispatcher){.store = store, .peers = peers, .policy = policy, .last_job = seed >> 2};
+    scheduler->dispatcher = (struct dispatcher){.store = store,
+                                                .peers = peers,
+                                                .policy = policy,
+                                                .last_job = seed >> 2,
+                                                .inputs_at_start = store->facts.inputs};
     return scheduler;
 }
 
@@ -126,6 +129,25 @@ struct task scheduler_task_of(const struct peer *analyzer, uint64_t job)
 {
     const struct lease *lease = lessee_find(analyzer->lessee, job);
     return lease ? lease->task : (struct task){0};
+}
+
+/* A fuzzer can only tell what is new to itself, and nobody has said anything of a seed. But an input's edges
+ * are new to an analyzer only the first time that it runs it. */
+void scheduler_take_preview(struct scheduler *scheduler, struct peer *analyzer,
+                            const struct analysis *analysis)
+{
+    struct store *store = scheduler->dispatcher.store;
+    if (analysis->executions && analysis->outcome == OUTCOME_OK)
+        analyzer->lessee->run_us = analysis->microseconds / analysis->executions;
+    if (!digest_equal(&analysis->build, &store->build))
+        return;
+    for (size_t i = 0; i < analysis->novel.count; i++)
+        jobs_promote(store, corpus_find(store, &analysis->novel.items[i]), PRIORITY_NEW_EDGES);
+    for (size_t i = 0; i < analysis->familiar.count; i++) {
+        uint64_t input = corpus_find(store, &analysis->familiar.items[i]);
+        if (input > scheduler->dispatcher.inputs_at_start)
+            jobs_demote(store, input);
+    }
 }
 
 void scheduler_take_success(struct scheduler *scheduler, struct peer *analyzer, uint64_t job, uint64_t now_ms)

@@ -19,6 +19,9 @@ void scheduler_leave(struct scheduler *scheduler, struct peer *analyzer, enum lo
 void scheduler_renew(struct peer *analyzer, const struct analyzer_report *report, uint64_t now_ms);
 /* What the job is for; its subject is 0 if it has no lease. */
 struct task scheduler_task_of(const struct peer *analyzer, uint64_t job);
+/* Reorders the inputs that were sent along with its job, and sizes this analyzer's next batch of them. */
+void scheduler_take_preview(struct scheduler *scheduler, struct peer *analyzer,
+                            const struct analysis *analysis);
 /* These two end the job's lease, if it still has one. The result itself is stored elsewhere. */
 void scheduler_take_success(struct scheduler *scheduler, struct peer *analyzer, uint64_t job,
                             uint64_t now_ms);

@@ -92,6 +92,25 @@ def test_a_backlog_is_run_once_and_then_ordered_by_what_that_shows(hub):
     assert [[each["content"] for each in job["batch"]] for job in jobs] == [inputs[257:], [], []]
 
 
+def test_a_second_run_after_a_restart_demotes_nothing(hub):
+    """The analyzer has seen their edges by then."""
+    worker, inputs = hub.worker(), [b"input %d" % number for number in range(40)]
+    worker.upload(*inputs[:-2])
+    worker.upload(*inputs[-2:], new_edges=True)
+    hub.restart()
+    analyzer = hub.analyzer(search_version=2)
+    analyzer.finish(analyzer.expect("job"), familiar=digest(inputs[-1]))
+    assert analyzer.expect("job")["content"] == inputs[-1]
+
+
+def test_a_slow_target_is_sent_no_more_than_it_can_run_within_the_budget(hub):
+    inputs = [b"input %d" % number for number in range(300)]
+    hub.worker().upload(*inputs)
+    jobs = analyze_all(hub.analyzer(search_version=2), 3, executions=10, microseconds=500_000)
+    batches = [[each["content"] for each in job["batch"]] for job in jobs]
+    assert batches[1:] == [inputs[257:268], inputs[268:279]]
+
+
 def test_a_few_waiting_inputs_are_no_backlog(hub):
     hub.worker().upload(*(b"input %d" % number for number in range(31)))
     job = hub.analyzer(search_version=2).expect("job")

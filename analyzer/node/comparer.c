@@ -9,6 +9,7 @@
 #include "common/memory.h"
 
 enum { MAX_SILENT_RUNS = 64 }; /* before the first comparison: a few inputs may be too short to have any */
+enum { MAX_HANGING_RUNS = 4 }; /* in a row, of inputs on which the target itself ends */
 enum { FIRST_PAUSE_MS = 1000, MAX_PAUSE_MS = 3600 * 1000 };
 
 struct comparer {
@@ -17,8 +18,9 @@ struct comparer {
     struct program program; /* loaded while there is a runner */
     struct runner *runner;
     const struct log_layout *layout; /* NULL until a run has logged something */
-    unsigned silent_runs;
-    uint64_t pause_ms; /* after the last failure; 0 once the build has worked again */
+    unsigned silent_runs, hanging_runs;
+    uint64_t earlier_starts; /* by runners that are gone */
+    uint64_t pause_ms;       /* after the last failure; 0 once the build has worked again */
     uint64_t resume_ms;
     struct comparison comparisons[MAX_COMPARISONS];
 };
@@ -43,11 +45,13 @@ static bool start(struct comparer *comparer, struct err *err)
 
 static void stop(struct comparer *comparer)
 {
+    if (comparer->runner)
+        comparer->earlier_starts += 1 + runner_stats(comparer->runner)->restarts;
     runner_destroy(comparer->runner);
     program_free(&comparer->program);
     comparer->runner = NULL;
     comparer->layout = NULL;
-    comparer->silent_runs = 0;
+    comparer->silent_runs = comparer->hanging_runs = 0;
 }
 
 void comparer_destroy(struct comparer *comparer)
@@ -71,11 +75,21 @@ static bool find_layout(struct comparer *comparer, const uint8_t *log, struct er
     return err_fix(err, "build it with AFL_LLVM_CMPLOG=1, and an AFL++ from 4.04c to 5.02c");
 }
 
+static bool count_hangs(struct comparer *comparer, enum outcome outcome, struct err *err)
+{
+    comparer->hanging_runs = outcome == OUTCOME_HANG ? comparer->hanging_runs + 1 : 0;
+    if (comparer->hanging_runs < MAX_HANGING_RUNS)
+        return true;
+    err_set(err, "%s keeps timing out where the target does not", comparer->program.name);
+    return err_fix(err, "check that it is a build of the same program, or raise -t");
+}
+
 static bool run(struct comparer *comparer, struct bytes input, uint64_t limit_ms, struct err *err)
 {
     struct trace trace;
     return (comparer->runner || start(comparer, err)) &&
            runner_run_once(comparer->runner, input, limit_ms, &trace, err) &&
+           count_hangs(comparer, trace.outcome, err) &&
            find_layout(comparer, runner_comparison_log(comparer->runner), err);
 }
 
@@ -99,11 +113,14 @@ struct comparisons comparer_run(struct comparer *comparer, struct bytes input, u
     uint8_t *log = comparer->layout ? runner_comparison_log(comparer->runner) : NULL;
     if (!log)
         return (struct comparisons){0};
-    if (comparer->pause_ms && atomic_exchange(&comparer->source->is_failing, false))
-        log_info("the CmpLog build works again");
-    comparer->pause_ms = 0;
+    if (comparer->pause_ms && !comparer->hanging_runs) {
+        comparer->pause_ms = 0;
+        if (atomic_exchange(&comparer->source->is_failing, false))
+            log_info("the CmpLog build works again");
+    }
     return (struct comparisons){comparer->comparisons,
-                                comparison_log_take(log, comparer->layout, comparer->comparisons)};
+                                comparison_log_take(log, comparer->layout, comparer->comparisons),
+                                comparer->earlier_starts + runner_stats(comparer->runner)->restarts};
 }
 
 void comparer_rest(struct comparer *comparer)

@@ -22,4 +22,5 @@ struct comparison {
 struct comparisons {
     const struct comparison *items;
     size_t count;
+    uint64_t start; /* how many times the target had been started before */
 };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analyzer/search/explore/operands.h"
 #include "analyzer/search/knowledge/memo.h"
 #include "analyzer/search/paper.h"
 #include "analyzer/search/stages.h"
@@ -91,13 +92,15 @@ bool search_run(struct search *search, const struct search_job *job, struct resu
         result->complete = run_paper(w, job, &progress);
     else if (is_searched)
         stages_search(search->stages, w, job, result, &progress);
+    report(w, progress, result);
+    report_news(w->knowledge, revision, result);
+    result->is_cut_short = !result->complete && trial_is_over(w->trial);
+    if (is_searched && w->settings.method != SEARCH_PAPER)
+        operands_replace_late(w, job->budget_ms);
     if (trial_has_failed(w->trial)) {
         result_clear(result);
         return false;
     }
-    report(w, progress, result);
-    report_news(w->knowledge, revision, result);
-    result->is_cut_short = !result->complete && trial_is_over(w->trial);
     result->executions = trial_executions(w->trial);
     result->microseconds = clock_monotonic_us() - started_us;
     return true;

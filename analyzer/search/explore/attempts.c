@@ -6,8 +6,9 @@
 #include "proto/rng.h"
 
 enum {
-    AIM_SLOTS = 1 << 20, /* aims that share one are only tried less often */
-    SITE_RUNS = 128,     /* without a find, after which a site's aims are tried ever less often */
+    AIM_SLOTS =
+        1 << 20,     /* the last aim to be tried has the slot, so operands that vary cannot fill them up */
+    SITE_RUNS = 128, /* without a find, after which a site's aims are tried ever less often */
 };
 
 struct site {
@@ -16,9 +17,15 @@ struct site {
     bool second_varies;
 };
 
+struct slot {
+    uint8_t tag; /* more of the aim's hash */
+    uint8_t tries;
+};
+
 struct attempts {
+    uint64_t start; /* of the target, for which the sites' numbers hold */
     struct site sites[COMPARISON_SITES];
-    uint8_t tries[AIM_SLOTS];
+    struct slot slots[AIM_SLOTS];
 };
 
 struct attempts *attempts_create(void)
@@ -34,8 +41,23 @@ static uint64_t hash_of(const struct comparison *comparison, unsigned side)
     return rng_mix(rng_mix(first) + 2U * comparison->site + side);
 }
 
+static uint8_t tag_of(uint64_t hash)
+{
+    return (uint8_t)(hash / AIM_SLOTS);
+}
+
+static uint8_t tries_of(const struct attempts *attempts, uint64_t hash)
+{
+    struct slot slot = attempts->slots[hash % AIM_SLOTS];
+    return slot.tag == tag_of(hash) ? slot.tries : 0;
+}
+
 void attempts_observe(struct attempts *attempts, struct comparisons comparisons)
 {
+    if (comparisons.count && comparisons.start != attempts->start) {
+        memset(attempts, 0, sizeof *attempts);
+        attempts->start = comparisons.start;
+    }
     for (const struct comparison *c = comparisons.items; c < comparisons.items + comparisons.count; c++) {
         struct site *site = &attempts->sites[c->site];
         uint32_t hash = (uint32_t)hash_of(c, 1) | 1;
@@ -47,7 +69,7 @@ void attempts_observe(struct attempts *attempts, struct comparisons comparisons)
 bool attempts_is_fresh(const struct attempts *attempts, struct aim aim)
 {
     return aim.side == 0 && !attempts->sites[aim.comparison->site].second_varies &&
-           !attempts->tries[hash_of(aim.comparison, 1) % AIM_SLOTS];
+           !tries_of(attempts, hash_of(aim.comparison, 1));
 }
 
 bool attempts_is_due(const struct attempts *attempts, struct aim aim, uint64_t chance)
@@ -56,16 +78,17 @@ bool attempts_is_due(const struct attempts *attempts, struct aim aim, uint64_t c
     /* Compilers put a constant second. */
     if (aim.side == 1 && !site->second_varies && aim.comparison->kind != COMPARISON_MEMORY)
         return false;
-    uint64_t hash = hash_of(aim.comparison, !aim.side), tries = attempts->tries[hash % AIM_SLOTS];
+    uint64_t hash = hash_of(aim.comparison, !aim.side), tries = tries_of(attempts, hash);
     uint64_t spent = site->dry_runs[aim.side] / SITE_RUNS;
     return rng_mix(hash ^ chance) % (1 + tries * tries / 2 + spent * spent) == 0;
 }
 
 void attempts_record(struct attempts *attempts, struct aim aim, uint64_t runs, bool has_found)
 {
-    uint8_t *tries = &attempts->tries[hash_of(aim.comparison, !aim.side) % AIM_SLOTS];
+    uint64_t hash = hash_of(aim.comparison, !aim.side);
+    uint8_t tries = tries_of(attempts, hash);
+    attempts->slots[hash % AIM_SLOTS] = (struct slot){tag_of(hash), (uint8_t)(tries + (tries < UINT8_MAX))};
     uint64_t *dry_runs = &attempts->sites[aim.comparison->site].dry_runs[aim.side];
-    *tries += *tries < UINT8_MAX;
     /* One that needed no run has still cost a look through the input. */
     *dry_runs = has_found ? 0 : *dry_runs + runs + 1;
 }

@@ -13,7 +13,7 @@ struct aim {
 struct attempts;
 
 struct attempts *attempts_create(void); /* free() it */
-/* Learns which operands are constants. */
+/* Learns which operands are constants. Forgets everything if the target has been started again. */
 void attempts_observe(struct attempts *attempts, struct comparisons comparisons);
 /* Whether it is for a constant that has never been tried. */
 bool attempts_is_fresh(const struct attempts *attempts, struct aim aim);

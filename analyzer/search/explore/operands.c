@@ -14,6 +14,9 @@ enum {
     SCRAMBLE_RUNS_PER_AIM = 8, /* that is fresh, where runs are short */
     LEAST_SCRAMBLE_RUNS = 16,  /* that are worth a second log */
     RANDOM_FOCUS_ONE_IN = 4,
+    /* After a search that ran out of time: parts of its runs, and at most of its time. */
+    LATE_RUNS_DIVISOR = 4,
+    LATE_TIME_DIVISOR = 2,
     /* These are for a backlog. */
     RUNS_PER_NOVEL_INPUT = 64,
     AMPLE_RUNS = 1024, /* an input is allowed this many only while the work pays well */
@@ -108,7 +111,7 @@ static void replace_within(struct workspace *w, uint64_t runs)
     free(copy);
 }
 
-static void replace_on_account(struct workspace *w, struct account *account)
+static void replace_on_account(struct workspace *w, struct account *account, uint64_t most)
 {
     bool is_novel = trial_unseen_edges(w->trial) > 0;
     struct terms terms = {OPENING_RUNS, is_novel ? RUNS_PER_NOVEL_INPUT : 0, RUNS_PER_FIND, 0};
@@ -116,18 +119,31 @@ static void replace_on_account(struct workspace *w, struct account *account)
     if (!is_novel && runs < AMPLE_RUNS)
         return;
     uint64_t executions = trial_executions(w->trial), finds = trial_finds(w->trial);
-    replace_within(w, runs);
+    replace_within(w, runs < most ? runs : most);
     account_settle(account, &terms, trial_executions(w->trial) - executions, trial_finds(w->trial) - finds);
 }
 
-void operands_replace(struct workspace *w)
+static void replace_up_to(struct workspace *w, uint64_t most)
 {
     if (!w->operand_work || !w->input.size)
         return;
     if (w->has_backlog && !w->is_thorough)
-        replace_on_account(w, &w->operand_work->account);
+        replace_on_account(w, &w->operand_work->account, most);
     else
-        replace_within(w, RUNS);
+        replace_within(w, most < RUNS ? most : RUNS);
+}
+
+void operands_replace(struct workspace *w)
+{
+    replace_up_to(w, UINT64_MAX);
+}
+
+void operands_replace_late(struct workspace *w, uint64_t budget_ms)
+{
+    /* The time may have run out inside a region, with that as the baseline. */
+    if (w->operand_work && trial_prolong(w->trial, budget_ms / LATE_TIME_DIVISOR) &&
+        trial_rebase(w->trial, w->input, w->envelope))
+        replace_up_to(w, trial_executions(w->trial) / LATE_RUNS_DIVISOR);
 }
 
 struct operand_work *operand_work_create(void)

@@ -352,6 +352,16 @@ bool trial_rebase(struct trial *trial, struct bytes input, struct envelope envel
     return true;
 }
 
+bool trial_prolong(struct trial *trial, uint64_t extra_ms)
+{
+    uint64_t now_ms = clock_monotonic_ms();
+    if (!trial->over || trial->failed || !trial->deadline_ms || now_ms < trial->deadline_ms)
+        return false;
+    trial->deadline_ms = now_ms + extra_ms;
+    trial->over = false;
+    return true;
+}
+
 struct reading trial_run_afresh(struct trial *trial, struct bytes probe)
 {
     struct trace trace;

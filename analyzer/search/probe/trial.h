@@ -35,6 +35,8 @@ void trial_begin(struct trial *trial, struct bytes input, uint64_t budget_ms, ui
 /* Measures later probes against this input instead, and runs both it and them in this envelope. False if it
  * does not run to its end. */
 bool trial_rebase(struct trial *trial, struct bytes input, struct envelope envelope);
+/* Gives a trial that has run out of time this much more. False for any other. */
+bool trial_prolong(struct trial *trial, uint64_t extra_ms);
 /* Ends the trial if its time is up or the executor is cancelled. */
 void trial_check_time(struct trial *trial);
 /* Once this is true, probes are not run, and what they seem to show must not be believed. */

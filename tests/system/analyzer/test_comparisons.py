@@ -98,6 +98,26 @@ def test_a_build_that_comes_late_or_is_made_again_is_taken_up(afl, giver, start,
     assert analyzer.output.count("without the CmpLog build") == (not is_there_at_first)
 
 
+def test_a_build_that_hangs_is_paused(afl, giver, start):
+    hanging = afl.compile("slow_magic.c", "-DRUN_US=900000", env={"AFL_LLVM_CMPLOG": "1"})
+    analyzer = start([afl.compile("slow_magic.c", "-DRUN_US=0")], "--jobs", 1, "-t", 100,
+                     "--cmplog-build", hanging)
+    wait_for(lambda: giver.do(b"abcd") and "keeps timing out" in analyzer.output, "the warning")
+    assert "works again" not in analyzer.output
+
+
+def test_comparisons_are_solved_though_the_search_runs_out_of_time(afl, giver, start):
+    start([afl.compile("slow_magic.c")], "--jobs", 1,
+          "--cmplog-build", afl.compile("slow_magic.c", env={"AFL_LLVM_CMPLOG": "1"}))
+    seed = b"abcd" + b"x" * 220
+
+    def crashes():
+        assert not giver.do(seed, relative=seed, budget_ms=500).get("complete")  # a thorough search, anew
+        return [find["content"] for find in giver.all("input") if find.get("outcome") == CRASH]
+
+    assert wait_for(crashes, "the crash")[0].startswith(b"SYEK")
+
+
 def test_a_bare_name_is_found_on_the_path(afl, giver, start, tmp_path):
     (tmp_path / "logging-build").symlink_to(cmplog_build(afl))
     start([afl.compile("magic_records.c")], "--jobs", 1, "--cmplog-build", "logging-build",
@@ -113,3 +133,10 @@ def test_the_edges_of_waiting_inputs_are_no_finds(afl, giver, start):
     answer = giver.do(SEED, is_seed=True, batch=[{"content": each} for each in waiting])
     assert (answer["novel"], answer["familiar"]) == (digest(waiting[0]), digest(waiting[1]))
     assert giver.all("input") and b"KEYS" not in tags_in(giver.all("input"))
+
+
+def test_waiting_inputs_are_run_though_the_jobs_own_crashes(afl, giver, start):
+    start([afl.compile("slow_magic.c")])
+    answer = giver.do(b"SYEK", batch=[{"content": b"abcd"}, {"content": b"efgh"}])
+    assert answer["outcome"] == CRASH
+    assert (answer["novel"], answer["familiar"]) == (digest(b"abcd"), digest(b"efgh"))

@@ -96,15 +96,28 @@ void delivery_owe_holders(struct delivery_desk *desk, uint64_t input, enum owed 
     holdings_visit(desk->store, input, owe_holder, &(struct debt){desk, input, what});
 }
 
-void delivery_owe_mended(struct delivery_desk *desk, uint64_t input, bool shares_corpus)
+static void owe_those_who_lack(struct delivery_desk *desk, uint64_t input)
 {
-    if (results_get(desk->store, input, &(struct result_row){0}))
-        delivery_owe_holders(desk, input, OWED_RELATIONS);
-    for (size_t i = 0; shares_corpus && i < desk->fleet->count; i++) {
+    for (size_t i = 0; i < desk->fleet->count; i++) {
         const struct fleet_node *node = desk->fleet->nodes[i];
         if (fleet_hello(node)->role == ROLE_WORKER && !holdings_contain(desk->store, input, node->row))
             owe(desk, node, input, OWED_CONTENT);
     }
+}
+
+void delivery_owe_mended(struct delivery_desk *desk, uint64_t input, bool shares_corpus)
+{
+    if (results_get(desk->store, input, &(struct result_row){0}))
+        delivery_owe_holders(desk, input, OWED_RELATIONS);
+    if (shares_corpus)
+        owe_those_who_lack(desk, input);
+}
+
+void delivery_owe_new_edges(struct delivery_desk *desk, uint64_t input, bool had_result, uint64_t unix_ms)
+{
+    if (desk->policy->share != SHARE_ALL &&
+        (had_result || sharing_has_given_up_on(desk->store, input, unix_ms)))
+        owe_those_who_lack(desk, input);
 }
 
 bool delivery_owe_added(struct delivery_desk *desk, uint64_t input)

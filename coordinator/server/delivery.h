@@ -22,6 +22,9 @@ void delivery_owe(struct delivery_desk *desk, struct peer *worker, uint64_t inpu
 void delivery_owe_holders(struct delivery_desk *desk, uint64_t input, enum owed what);
 /* A damaged input has been mended: workers are owed what could not be sent meanwhile. */
 void delivery_owe_mended(struct delivery_desk *desk, uint64_t input, bool shares_corpus);
+/* Its analysis has brought the campaign an edge. If hosts may have passed over it, on the strength of an
+ * earlier build's result or of its name, it is owed to them. */
+void delivery_owe_new_edges(struct delivery_desk *desk, uint64_t input, bool had_result, uint64_t unix_ms);
 /* Owes an input to the fuzzers of every connected worker. False if there is none. */
 bool delivery_owe_added(struct delivery_desk *desk, uint64_t input);
 /* More damage has been set aside: every worker is to be asked for it. */

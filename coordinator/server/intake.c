@@ -158,7 +158,7 @@ static void store_result(const struct intake *intake, uint64_t input, struct res
     if (!follow_on(store, input, analysis->memo, result, &is_background))
         return;
     struct result_row old;
-    bool had_relations = results_get(store, input, &old) && old.relations.size;
+    bool had_result = results_get(store, input, &old), had_relations = had_result && old.relations.size;
     if (results_put(store, input, result, analysis->edges, analysis->memo))
         delivery_owe_holders(intake->desk, input, had_relations ? OWED_CHANGED_RELATIONS : OWED_RELATIONS);
     count_analysis(&store->facts, analysis, is_background);
@@ -174,7 +174,10 @@ static void store_result(const struct intake *intake, uint64_t input, struct res
         keep_if_added(store, input, result->outcome);
         return;
     }
+    uint64_t known_edges = store->facts.edges;
     coverage_add(store, input, row.size, analysis->edges, intake->unix_ms);
+    if (intake->shares_corpus && store->facts.edges > known_edges)
+        delivery_owe_new_edges(intake->desk, input, had_result, intake->unix_ms);
     struct bytes content = is_background ? (struct bytes){0} : corpus_content(store, input);
     if (content.data)
         relatives_index(store, input, content);

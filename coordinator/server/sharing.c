@@ -90,3 +90,10 @@ bool sharing_includes(const struct sharing *sharing, uint64_t input)
 {
     return has_bit(&sharing->shared, input);
 }
+
+bool sharing_has_given_up_on(struct store *store, uint64_t input, uint64_t unix_ms)
+{
+    struct listed_input listed;
+    return corpus_describe(store, input, &listed) && unix_ms - listed.provenance.unix_ms >= PATIENCE_MS &&
+           !name_may_have_new_edge(listed.provenance.name);
+}

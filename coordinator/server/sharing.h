@@ -23,3 +23,5 @@ void sharing_clear(struct sharing *sharing);
 bool sharing_advance(struct sharing *sharing, struct store *store, bool has_analyzer, uint64_t unix_ms);
 /* For an input that has been decided on. */
 bool sharing_includes(const struct sharing *sharing, uint64_t input);
+/* Whether an input that has had no result until now may have been withheld for its name. */
+bool sharing_has_given_up_on(struct store *store, uint64_t input, uint64_t unix_ms);

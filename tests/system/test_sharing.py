@@ -50,15 +50,20 @@ def test_with_no_analyzer_everything_is_sent(coordinator):
     assert coordinator.worker().fetch(CORPUS)[0] == list(EDGES)
 
 
+def age_inputs(coordinator):
+    """Past the time for which sharing waits for their edges."""
+    assert coordinator.process.stop() == 0
+    with closing(sqlite3.connect(coordinator.state / "campaign.db")) as db, db:
+        db.execute("UPDATE inputs SET added = added - 60000")
+    coordinator.start()
+
+
 def test_behind_a_backlog_the_fuzzers_word_decides(coordinator):
     finder = coordinator.worker()
     finder.upload(b"first", name="id:000000,orig:seed")
     finder.upload(b"same edges", name="id:000001,src:000000,op:havoc")
     finder.upload(b"new edge", name="id:000002,src:000000,op:havoc,+cov")
-    assert coordinator.process.stop() == 0
-    with closing(sqlite3.connect(coordinator.state / "campaign.db")) as db, db:
-        db.execute("UPDATE inputs SET added = added - 60000")
-    coordinator.start()
+    age_inputs(coordinator)
     stalled = coordinator.analyzer()
     assert stalled.expect("job") and coordinator.worker().fetch(CORPUS)[0] == [b"first", b"new edge"]
 
@@ -79,3 +84,31 @@ def test_a_new_build_numbers_its_edges_afresh(coordinator):
     assert coordinator.process.stop() == 0
     coordinator.start()
     assert coordinator.worker().fetch(CORPUS, cursor)[0] == [b"same edges"]
+
+
+def test_an_input_withheld_for_its_name_is_sent_once_it_proves_to_add_an_edge(coordinator):
+    finder = coordinator.worker()
+    finder.upload(b"first", name="id:000000,orig:seed")
+    finder.upload(b"same edges", b"new edge", name="id:000001,src:000000,op:havoc")
+    age_inputs(coordinator)
+    analyzer, other = coordinator.analyzer(), coordinator.worker()
+    assert other.fetch(CORPUS)[0] == [b"first"]
+    analyze(analyzer, 3)
+    assert other.expect("shared")["content"] == b"new edge"
+
+
+def test_a_withheld_input_is_sent_once_it_adds_an_edge_of_a_new_build(coordinator):
+    analyzer, other = coordinator.analyzer(), coordinator.worker()
+    coordinator.worker().upload(b"first", b"fewer", b"same edges")
+    analyze(analyzer, 3)
+    assert other.fetch(CORPUS)[0] == [b"first"]
+    assert coordinator.process.stop() == 0
+    coordinator.flags = "--build", digest(b"second build").hex()
+    coordinator.start()
+    other, analyzer = coordinator.worker(), coordinator.analyzer(build=digest(b"second build"))
+    other.send("hold", digests=digest(b"first"))
+    assert other.settle()
+    for _ in range(3):
+        job = analyzer.expect("job")
+        analyzer.finish(job, [1, 9] if job["content"] == b"same edges" else [1])
+    assert other.expect("shared")["content"] == b"same edges"

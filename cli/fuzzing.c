@@ -136,6 +136,7 @@ static bool plan_roles(struct fuzzing *fuzzing, struct err *err)
         return false;
     role_sections_limit_memory(&fuzzing->sections, recipe->target);
     fuzzing->roster = roster_load(&fuzzing->roles);
+    role_builds_check_use(&fuzzing->roles, fuzzing->roster);
     fuzzing->worker_settings.seats = roster_request(fuzzing->roster);
     return true;
 }

@@ -44,11 +44,24 @@ bool role_builds_choose(struct mix_plan *mix, const struct recipe *recipe, bool 
     if (!check_build("--cmplog-build", is_own_cmplog ? NULL : given->cmplog_build, err) ||
         !check_build("--laf-build", given->laf_build, err))
         return false;
-    if (given->laf_build && !mix->is_varied)
-        log_warning("with --mix none, no fuzzer runs the --laf-build");
     bool has_role = mix->is_varied && (recipe->count > 1 || recipe->is_in_fleet) &&
                     !afl_settings_obstacle(recipe->target);
     for (size_t i = 0; has_role && i < given->sanitizer_builds.count; i++)
         offer_sanitizer_build(mix, given->sanitizer_builds.items[i], settings);
     return true;
+}
+
+void role_builds_check_use(const struct roster_plan *plan, const struct roster *roster)
+{
+    const char *laf = plan->mix.laf_build;
+    bool is_used = !laf || (plan->is_in_fleet && plan->mix.is_varied); /* perhaps on another host */
+    for (unsigned i = 0; !is_used && i < plan->count; i++) {
+        struct fuzzer_role role = roster_role(roster, i);
+        is_used = role.program && strcmp(role.program, laf) == 0;
+        role_free(&role);
+    }
+    if (!is_used)
+        log_warning("no fuzzer runs the --laf-build: %s",
+                    plan->mix.is_varied ? "raise --fuzzers, or give it a [fuzzer.NAME] section"
+                                        : "--mix is none");
 }

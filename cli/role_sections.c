@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analyzer/target/program.h"
 #include "cli/afl_settings.h"
 #include "cli/engine_roles.h"
 #include "common/afl_flags.h"
@@ -11,6 +12,7 @@
 #include "common/option_value.h"
 #include "common/spelling.h"
 #include "common/target/variables.h"
+#include "proto/wire/triage.h"
 #include "worker/fuzzers/settings.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-."
@@ -212,6 +214,31 @@ void role_sections_limit_memory(struct role_sections *sections, const struct tar
         struct fuzzer_role *role = &sections->items[i].role;
         if (!role->program && !afl_flag_value(role->flags.items, 'w'))
             role_offer_flag(role, 'm', limit);
+    }
+}
+
+static bool holds_sanitizer(const char *path, const struct target_settings *settings,
+                            const struct target_description *target)
+{
+    struct program program;
+    bool holds =
+        program_load_sanitizer_build(&program, path, target->command.items, settings, &(struct err){0}) &&
+        program_sanitizers(&program) != SANITIZER_OTHER;
+    program_free(&program);
+    return holds;
+}
+
+void role_sections_list_sanitizer_builds(const struct role_sections *sections,
+                                         const struct target_settings *settings,
+                                         const struct target_description *target, struct words *paths)
+{
+    for (size_t i = 0; i < sections->count; i++) {
+        const struct fuzzer_role *role = &sections->items[i].role;
+        if (role->program && holds_sanitizer(role->program, settings, target))
+            words_add(paths, must_format("%s", role->program));
+        for (struct afl_flags flags = {.words = role->flags.items}; afl_flags_next(&flags);)
+            if (flags.letter == 'w' && holds_sanitizer(flags.value, settings, target))
+                words_add(paths, must_format("%s", flags.value));
     }
 }
 

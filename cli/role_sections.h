@@ -18,6 +18,10 @@ bool role_sections_read(struct role_sections *sections, struct engine_roles *eng
 /* Passes on an -m that the target was given later, by --default-memory. Another build may not start under it.
  */
 void role_sections_limit_memory(struct role_sections *sections, const struct target_description *target);
+/* Adds to `paths` those that the roles run. A crash that one of them finds may show on no other build. */
+void role_sections_list_sanitizer_builds(const struct role_sections *sections,
+                                         const struct target_settings *settings,
+                                         const struct target_description *target, struct words *paths);
 void role_sections_free(struct role_sections *sections);
 
 /* Whether there is a program at `path`, or else in PATH. It suits an option's `check`. */

@@ -40,7 +40,7 @@ struct campaign {
     unsigned analyzers;
     cpu_set_t analyzer_cpus;
     struct digest build;
-    struct words engine_builds; /* that the analyzers take as sanitizer builds */
+    struct words role_builds; /* that the analyzers take as sanitizer builds */
     uint64_t began_ms;
 
     struct fuzzing fuzzing;
@@ -99,8 +99,8 @@ static void add_analyzer_arguments(void *context, struct words *arguments)
     const char *cmplog_build = choose_cmplog_build(&campaign->fuzzing);
     if (cmplog_build)
         words_add(arguments, must_format("--cmplog-build=%s", cmplog_build));
-    for (size_t i = 0; i < campaign->engine_builds.count; i++)
-        words_add(arguments, must_format("--sanitizer-build=%s", campaign->engine_builds.items[i]));
+    for (size_t i = 0; i < campaign->role_builds.count; i++)
+        words_add(arguments, must_format("--sanitizer-build=%s", campaign->role_builds.items[i]));
     forward_options(arguments, target_options, &campaign->fuzzing.target);
     forward_options(arguments, target_fuzzer_options, &campaign->fuzzing.target);
     words_add(arguments, must_format("--"));
@@ -224,7 +224,7 @@ static void finish(struct campaign *campaign)
         .has_analyzer_failed = has_last_analyzer_failed,
         .context = campaign,
         .has_sanitizer_builds =
-            settings->fuzzing.fuzzers.sanitizer_builds.count + campaign->engine_builds.count > 0};
+            settings->fuzzing.fuzzers.sanitizer_builds.count + campaign->role_builds.count > 0};
     if (plan.limit_ms)
         finish_triage(&campaign->fuzzing, &plan);
     daemon_stop(&campaign->last_analyzer);
@@ -297,10 +297,12 @@ static enum exit_status run_campaign(struct campaign *campaign, struct err *err)
         return status;
     if (!campaign->fuzzing.is_analyzable)
         campaign->analyzers = 0;
-    campaign->engine_builds =
+    campaign->role_builds =
         engine_roles_sanitizer_builds(&campaign->fuzzing.recipe, &campaign->fuzzing.target);
+    role_sections_list_sanitizer_builds(&campaign->fuzzing.sections, &campaign->fuzzing.target,
+                                        &campaign->fuzzing.description, &campaign->role_builds);
     bool has_run = start_daemons(campaign, err) && fuzz(campaign, err);
-    words_free(&campaign->engine_builds);
+    words_free(&campaign->role_builds);
     daemon_close(&campaign->last_analyzer);
     daemon_close(&campaign->analyzer);
     daemon_close(&campaign->coordinator);

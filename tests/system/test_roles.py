@@ -206,6 +206,43 @@ def test_a_bad_section_is_refused(run, short_tmp, text, complaint):
     assert not run.out.exists()
 
 
+@pytest.mark.unsanitized
+@pytest.mark.all_afl_versions
+def test_a_fuzzer_that_is_resumed_on_a_slower_build_chooses_its_timeout_again(afl, run):
+    quick, slow = (afl.compile("slow_magic.c", f"-DRUN_US={delay}") for delay in (0, 150_000))
+    run.target = [quick]
+    fuzz_briefly(run, 1)
+    first = int(fuzzer_stats(run.fuzzer)["exec_timeout"])
+    fuzz_briefly(run, 1)
+    assert int(fuzzer_stats(run.fuzzer)["exec_timeout"]) == first < 150
+    run.target = [slow]
+    run.start("--fuzzers", 1, "--analyzers", 0, "--allow-other-program")
+    run.process.wait_for(lambda: int(fuzzer_stats(run.fuzzer).get("exec_timeout", 0)) > 150, "a new timeout")
+
+
+@pytest.mark.unsanitized
+def test_a_crash_that_only_a_sections_build_shows_is_replayed_on_it(afl, run, processes, short_tmp):
+    source = short_tmp / "overflows.c"
+    source.write_text("#include <stddef.h>\nstatic volatile char table[128], sink;\n"
+                      "int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size)\n"
+                      "{ if (size && data[0] < 140) sink = table[data[0]]; return 0; }")
+    run.target, run.seeds = [afl.compile(source)], make_seeds(short_tmp / "letters", b"a")
+    asan = afl.compile(source, env={"AFL_USE_ASAN": "1"})
+    (short_tmp / "roles.ini").write_text(f"[fuzzer.asan]\nbuild = {asan}")
+    run.start("--config", short_tmp / "roles.ini")
+
+    def titles():
+        return processes.shiftwork("crashes", "--state", run.out, expect=None).stdout
+
+    run.process.wait_for(lambda: "global-buffer-overflow" in titles(), "the sanitizer's report")
+
+
+@pytest.mark.parametrize("fuzzers, mix, is_used", [(1, "auto", False), (2, "auto", True), (2, "none", False)])
+def test_a_laf_build_that_no_fuzzer_runs_is_named(afl, run, fuzzers, mix, is_used):
+    said = fuzz_briefly(run, fuzzers, "--mix", mix, "--laf-build", build(afl, "laf"))
+    assert ("no fuzzer runs the --laf-build" not in said) == is_used
+
+
 def test_a_missing_build_is_refused(run):
     assert "--cmplog-build: there is no program at ./nowhere" in run.fails("--cmplog-build", "./nowhere")
 

@@ -88,6 +88,15 @@ static void identify_builds(struct fuzzer *fuzzer)
     fuzzer->target_build = recipe->has_build_id ? (struct digest){{0}} : target;
 }
 
+static void follow_build(const struct fuzzer *fuzzer)
+{
+    char *record = must_format("%s/" LOCAL_FOLDER "/%s.build", fuzzer->all->recipe->out, fuzzer->name);
+    struct err err;
+    if (!mending_follow_build(fuzzer->folder, record, &fuzzer->build, &err))
+        log_err(LOG_LEVEL_WARNING, &err);
+    free(record);
+}
+
 static void note_start(struct fuzzer *fuzzer)
 {
     console_begin(&fuzzer->console);
@@ -96,7 +105,6 @@ static void note_start(struct fuzzer *fuzzer)
     struct afl_figures earlier = read_stats(fuzzer);
     fuzzer->earlier_run_s = earlier.run_s;
     fuzzer->counted = (struct role_reading){.finds = fuzzer->is_resuming ? earlier.finds : 0};
-    identify_builds(fuzzer);
     fuzzer->calibrated_ms = 0;
     fuzzer->active_ms = clock_monotonic_ms();
     fuzzer->starts++;
@@ -110,6 +118,9 @@ static enum readiness prepare(void *context, struct child_command *command, stru
     if (!is_mended && failure->code == EWOULDBLOCK &&
         clock_monotonic_ms() < all->created_ms + PREDECESSOR_WAIT_MS)
         return NOT_READY_YET;
+    identify_builds(fuzzer);
+    if (is_mended)
+        follow_build(fuzzer);
     note_start(fuzzer);
     if (!is_mended || !tmpdir_renew(fuzzer->tmpdir, failure))
         return CANNOT_START;

@@ -216,3 +216,40 @@ void mending_drop_caches(const char *folder)
         free(path);
     }
 }
+
+/* afl-fuzz goes on with the timeout in its statistics, unless that is next to nothing. */
+static bool forget_timeout(const char *folder, struct err *err)
+{
+    char *path = must_format("%s/fuzzer_stats", folder), *text = NULL;
+    size_t size;
+    struct err missing;
+    bool is_read = file_read(path, MAX_STATS_BYTES, (uint8_t **)&text, &size, &missing);
+    char *line = is_read ? strstr(text, "\nexec_timeout ") : NULL;
+    char *digits = line ? line + 1 + strcspn(line + 1, "0123456789\n") : NULL;
+    if (digits)
+        memset(digits, '0', strspn(digits, "0123456789"));
+    bool ok = !digits || file_replace(path, bytes_of_text(text), 0600, WRITE_SYNCED, err);
+    if (is_read)
+        free(text);
+    free(path);
+    return ok;
+}
+
+bool mending_follow_build(const char *folder, const char *record, const struct digest *build, struct err *err)
+{
+    struct digest_text hex = digest_hex(build);
+    char *last;
+    size_t size;
+    struct err unknown;
+    if (file_read(record, MAX_STATS_BYTES, (uint8_t **)&last, &size, &unknown)) {
+        bool is_same = strcmp(last, hex.text) == 0;
+        free(last);
+        if (is_same)
+            return true;
+    }
+    char *cache = must_format("%s/fastresume.bin", folder);
+    unlink(cache); /* with it, nothing would be timed again */
+    free(cache);
+    return forget_timeout(folder, err) &&
+           file_replace(record, bytes_of_text(hex.text), 0600, WRITE_CACHED, err);
+}

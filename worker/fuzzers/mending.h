@@ -4,9 +4,14 @@
 #pragma once
 
 #include "common/err.h"
+#include "proto/digest.h"
 
 /* Call before each start; a folder that is not there needs nothing. After false, afl-fuzz must not be
  * started, and err->code is EWOULDBLOCK if another is using the folder. */
 bool mending_prepare(const char *folder, struct err *err);
+/* Call after that. The file `record` tells which build the fuzzer last ran. On any other it must choose its
+ * timeout anew, or a slower build would time out on every run. */
+bool mending_follow_build(const char *folder, const char *record, const struct digest *build,
+                          struct err *err);
 /* Removes what only makes a resume faster, after a resume that failed. */
 void mending_drop_caches(const char *folder);

@@ -170,6 +170,18 @@ class LocalPod:
         return self.execute(*self.container[probe]["exec"]["command"], expect=None).returncode == 0
 
 
+@pytest.mark.parametrize("shared, expected", [
+    ("", {"png-worker": [], "png-analyzer": ["--cmplog-build=/own"]}),
+    ("/all", {"png-worker": ["--cmplog-build=/all"], "png-analyzer": ["--cmplog-build=/all"]}),
+])
+def test_analyzers_get_a_roles_cmplog_build_if_there_is_no_other(processes, shared, expected):
+    values = f"workers.roles.a.count=1,workers.roles.b.cmplog-build=/own,target.cmplogBuild={shared}"
+    objects = yaml.safe_load_all(render(processes, "--set", values))
+    pods = {item["metadata"]["name"]: item["spec"]["template"]["spec"]["containers"][0]["args"]
+            for item in objects if item["kind"] == "Deployment"}
+    assert {name: [word for word in words if "cmplog" in word] for name, words in pods.items()} == expected
+
+
 def test_relations_flow_between_the_containers(processes, afl, short_tmp):
     form = STRICT_FORMATS["be2"]
     seeds = short_tmp / "seeds"

@@ -52,6 +52,7 @@ workers:
   # auto varies the fuzzers' builds, schedules and strategies over all the pods; none runs them alike.
   mix: auto
   # Roles of your own, in each pod, as `grammar: {count: 1, build: PATH, cmplog-build: PATH, afl-args: -p rare, env: {A: b}}`.
+  # Their counts must fit in the CPU limit. List a role's sanitizer build in target.sanitizerBuilds too.
   roles: {}
   scratch: 10Gi
   options: {}

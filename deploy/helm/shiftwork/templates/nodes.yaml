@@ -4,6 +4,12 @@
 {{- range $name, $values := dict "worker" .Values.workers "analyzer" .Values.analyzers }}
 {{- $role := list $ $name $values }}
 {{- $isWorker := eq $name "worker" }}
+{{- $cmplogBuild := $.Values.target.cmplogBuild }}
+{{- if not $isWorker }}
+{{- range $.Values.workers.roles }}
+{{- $cmplogBuild = default (get . "cmplog-build") $cmplogBuild }}
+{{- end }}
+{{- end }}
 {{- with $values.roles }}
 ---
 apiVersion: v1
@@ -55,7 +61,7 @@ spec:
             {{- else }}
             - --state=/work/state
             {{- end }}
-            {{- with $.Values.target.cmplogBuild }}
+            {{- with $cmplogBuild }}
             - {{ printf "--cmplog-build=%s" . | quote }}
             {{- end }}
             {{- range $.Values.target.sanitizerBuilds }}
